@@ -1,0 +1,56 @@
+package jsontext
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/go-faster/jx"
+)
+
+// Compact checks a JSON value and returns it with canonical strings and no
+// white space.
+func Compact(data []byte) (string, error) {
+	decoder := jx.GetDecoder()
+	defer jx.PutDecoder(decoder)
+	decoder.ResetBytes(data)
+	if err := decoder.Validate(); err != nil {
+		return "", fmt.Errorf("not valid JSON: %w", err)
+	}
+	var small [512]byte
+	out := small[:0]
+	if len(data) > len(small) {
+		out = make([]byte, 0, len(data))
+	}
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; c {
+		case ' ', '\t', '\r', '\n':
+		case '"':
+			end := i + 1 + StringEnd(data[i+1:])
+			out = append(appendCanonical(append(out, '"'), data[i+1:end]), '"')
+			i = end
+		default:
+			out = append(out, c)
+		}
+	}
+	return string(out), nil
+}
+
+// StringEnd returns the index of the quote that closes a string which began
+// just before s, or len(s) if there is none.
+func StringEnd(s []byte) int {
+	for from := 0; ; {
+		at := bytes.IndexByte(s[from:], '"')
+		if at < 0 {
+			return len(s)
+		}
+		at += from
+		backslashes := 0
+		for backslashes < at && s[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at
+		}
+		from = at + 1
+	}
+}
