@@ -166,7 +166,7 @@ func allPlain(word uint64) bool {
 
 // Head cuts an escaped string to at most size bytes, inside neither a
 // character nor an escape.
-func Head[S string | []byte](escaped S, size int) S {
+func Head[S ~string | ~[]byte](escaped S, size int) S {
 	if len(escaped) <= size {
 		return escaped
 	}

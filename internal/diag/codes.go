@@ -1,0 +1,86 @@
+// Package diag collects what readers and writers find into a [trace.Report].
+package diag
+
+import "github.com/tracectl/tracectl/trace"
+
+// Code names a kind of finding. Codes are stable: users excuse them by name.
+type Code string
+
+// The codes. [Codes] says what each means.
+const (
+	UnknownRecord  Code = "unknown-record"
+	DamagedRecord  Code = "damaged-record"
+	CutRecord      Code = "cut-record"
+	OverLimit      Code = "over-limit"
+	UnexpectedType Code = "unexpected-type"
+	MissingFile    Code = "missing-file"
+	UnsafePath     Code = "unsafe-path"
+	OrphanResult   Code = "orphan-result"
+	LinkLoop       Code = "link-loop"
+	TotalMismatch  Code = "total-mismatch"
+	UnpairedCall   Code = "unpaired-call"
+
+	MixedAgents   Code = "mixed-agents"
+	PartialResult Code = "partial-result"
+	NoActivity    Code = "no-activity"
+
+	Noise           Code = "noise"
+	MissingDetail   Code = "missing-detail"
+	NoBoundaries    Code = "no-boundaries"
+	UsageUnrecorded Code = "usage-unrecorded"
+	HarnessNotice   Code = "harness-notice"
+	TotalGap        Code = "total-gap"
+	SessionCut      Code = "session-cut"
+	NoTrace         Code = "no-trace"
+	MediaOmitted    Code = "media-omitted"
+	ContentCut      Code = "content-cut"
+	UnpricedModel   Code = "unpriced-model"
+)
+
+// Definition describes a code.
+type Definition struct {
+	Code     Code
+	Severity trace.Severity
+	Meaning  string
+}
+
+// Codes lists every code, the most severe first.
+var Codes = []Definition{
+	{UnknownRecord, trace.Fault, "A record has a type that this version does not know. It was skipped."},
+	{DamagedRecord, trace.Fault, "A record is not valid JSON, or lacks something that its type needs. It was skipped."},
+	{CutRecord, trace.Fault, "The file ends inside a record, as that of a killed or live run can. What precedes it was kept."},
+	{OverLimit, trace.Fault, "A record is larger or more deeply nested than the limit. It was skipped."},
+	{UnexpectedType, trace.Fault, "A field has a value of the wrong type. The rest of its record was kept."},
+	{MissingFile, trace.Fault, "A file that the input refers to, such as a subagent's session, is absent or unreadable."},
+	{UnsafePath, trace.Fault, "A path in an archive or a document leads outside its folder. It was not followed."},
+	{OrphanResult, trace.Fault, "A tool result has no call. It was kept as context."},
+	{LinkLoop, trace.Fault, "Parent or child links form a loop, which was broken."},
+	{TotalMismatch, trace.Fault, "The requests do not add up to the harness's own total of the same scope."},
+	{UnpairedCall, trace.Fault, "A call in the transcript is not in the session. It was kept as printed."},
+
+	{MixedAgents, trace.Warning, "The transcript mixes subagents' events in untagged. Only the session can tell them apart."},
+	{PartialResult, trace.Warning, "An eval runner left an unfinished result."},
+	{NoActivity, trace.Warning, "A trace has no model request, tool call or agent, so it gave no run."},
+
+	{Noise, trace.Note, "A line is not JSON, such as a banner or a log line. It was skipped."},
+	{MissingDetail, trace.Note, "An optional side file, such as a log or spilled output, is absent, so the trace has less detail."},
+	{NoBoundaries, trace.Note, "The input does not show where one model request ends and the next begins."},
+	{UsageUnrecorded, trace.Note, "The harness recorded no usage, or only a placeholder, for a request."},
+	{HarnessNotice, trace.Note, "The harness printed a warning or retried a request."},
+	{TotalGap, trace.Note, "The requests differ from the harness's total in a way that this harness is known to cause."},
+	{SessionCut, trace.Note, "The session stops before the transcript does, as after a kill. The rest came from the transcript."},
+	{NoTrace, trace.Note, "An eval trial has a result but its agent left no trace."},
+	{MediaOmitted, trace.Note, "An image or a sound was replaced by a placeholder."},
+	{ContentCut, trace.Note, "A text was cut to a size limit."},
+	{UnpricedModel, trace.Note, "The price table lacks a model, so its requests have no cost."},
+}
+
+// Lookup finds a code's definition.
+func Lookup(code Code) (Definition, bool) {
+	for _, definition := range Codes {
+		if definition.Code == code {
+			return definition, true
+		}
+	}
+	return Definition{}, false
+}

@@ -1,0 +1,210 @@
+package jsonl
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"iter"
+	"math"
+	"reflect"
+	"strconv"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/tracectl/tracectl/internal/jsontext"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// flushSize is how much an [Encoder] gathers before it writes.
+const flushSize = 128 << 10
+
+// Stream is an array whose elements are made as they are written, so that a
+// long document is never whole in memory. It cannot be read.
+type Stream[T any] iter.Seq[*T]
+
+func (s Stream[T]) encode(e *Encoder) {
+	element, first := encoderFor(reflect.TypeFor[T]()), true
+	e.buffer = append(e.buffer, '[')
+	if s != nil {
+		for value := range s {
+			e.separate(&first)
+			element(e, unsafe.Pointer(value))
+			e.flushIfFull()
+		}
+	}
+	e.buffer = append(e.buffer, ']')
+}
+
+type stream interface{ encode(e *Encoder) }
+
+// Encoder writes compact JSON, with canonical strings and sorted map keys.
+type Encoder struct {
+	w      io.Writer
+	buffer []byte
+	err    error
+}
+
+// NewEncoder returns an Encoder that must be flushed.
+func NewEncoder(w io.Writer) *Encoder { return &Encoder{w: w} }
+
+// Line writes a value and a newline. It returns the first error so far.
+func Line[T any](e *Encoder, value *T) error {
+	encoderFor(reflect.TypeFor[T]())(e, unsafe.Pointer(value))
+	e.buffer = append(e.buffer, '\n')
+	e.flushIfFull()
+	return e.err
+}
+
+// Flush writes what has gathered. It returns the first error so far.
+func (e *Encoder) Flush() error {
+	if e.err == nil && len(e.buffer) > 0 {
+		_, e.err = e.w.Write(e.buffer)
+	}
+	e.buffer = e.buffer[:0]
+	return e.err
+}
+
+func (e *Encoder) flushIfFull() {
+	if e.w != nil && len(e.buffer) >= flushSize {
+		_ = e.Flush() // The error is kept.
+	}
+}
+
+func (e *Encoder) separate(first *bool) {
+	if !*first {
+		e.buffer = append(e.buffer, ',')
+	}
+	*first = false
+}
+
+// Append appends the encoding of a value.
+func Append[T any](dst []byte, value *T) []byte {
+	e := Encoder{buffer: dst}
+	encoderFor(reflect.TypeFor[T]())(&e, unsafe.Pointer(value))
+	return e.buffer
+}
+
+// From encodes a value to be kept. It is the inverse of [As].
+func From[T any](value T) trace.JSON {
+	kept, _ := trace.ParseJSON(Append(nil, &value)) // Only a value nested too deeply fails.
+	return kept
+}
+
+// encodeFunc appends the variable at p.
+type encodeFunc func(e *Encoder, p unsafe.Pointer)
+
+var encoders sync.Map
+
+func encoderFor(t reflect.Type) encodeFunc {
+	return cached(&encoders, t, func() encodeFunc { return encoderSet{}.of(t) })
+}
+
+// encoderSet holds the encoders being compiled, so that types can be recursive.
+type encoderSet map[reflect.Type]*encodeFunc
+
+func (set encoderSet) of(t reflect.Type) encodeFunc {
+	slot, seen := set[t]
+	if !seen {
+		slot = new(encodeFunc)
+		set[t] = slot
+		*slot = set.compile(t)
+	}
+	if *slot != nil {
+		return *slot
+	}
+	return func(e *Encoder, p unsafe.Pointer) { (*slot)(e, p) }
+}
+
+func (set encoderSet) compile(t reflect.Type) encodeFunc {
+	switch {
+	case t == textType:
+		return appender(func(dst []byte, text trace.Text) []byte { return text.AppendJSON(dst) })
+	case t == jsonType:
+		return appender(func(dst []byte, value trace.JSON) []byte { return value.AppendJSON(dst) })
+	case t == timeType:
+		return appender(appendTime)
+	case instantiates[trace.Optional[int]](t):
+		return either(t.Field(1).Offset, set.of(t.Field(0).Type), 0, encodeNull)
+	case instantiates[TextOr[int]](t):
+		return either(t.Field(2).Offset, set.of(t.Field(1).Type), t.Field(1).Offset, set.of(textType))
+	case instantiates[Stream[int]](t):
+		return method(t, func(e *Encoder, elements stream) { elements.encode(e) })
+	case t.Kind() != reflect.Pointer && reflect.PointerTo(t).Implements(marshalerType):
+		return method(t, encodeMarshaler)
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return appender(appendString)
+	case reflect.Bool:
+		return appender(strconv.AppendBool)
+	case reflect.Int:
+		return appender(appendInteger[int])
+	case reflect.Int64:
+		return appender(appendInteger[int64])
+	case reflect.Float64:
+		return appender(appendFloat)
+	case reflect.Pointer:
+		return set.pointer(t)
+	case reflect.Slice:
+		return set.slice(t)
+	case reflect.Map:
+		return set.mapping(t)
+	case reflect.Struct:
+		return set.object(t)
+	default:
+		panic("jsonl: cannot encode " + t.String())
+	}
+}
+
+func appender[T any](appendTo func([]byte, T) []byte) encodeFunc {
+	return func(e *Encoder, p unsafe.Pointer) { e.buffer = appendTo(e.buffer, *(*T)(p)) }
+}
+
+func method[I any](t reflect.Type, encode func(*Encoder, I)) encodeFunc {
+	return func(e *Encoder, p unsafe.Pointer) {
+		value, _ := reflect.TypeAssert[I](reflect.NewAt(t, p))
+		encode(e, value)
+	}
+}
+
+// either encodes one part of a struct if a flag in it is set, and otherwise another.
+func either(flag uintptr, set encodeFunc, offset uintptr, unset encodeFunc) encodeFunc {
+	return func(e *Encoder, p unsafe.Pointer) {
+		if *(*bool)(unsafe.Add(p, flag)) {
+			set(e, unsafe.Add(p, offset))
+		} else {
+			unset(e, p)
+		}
+	}
+}
+
+func encodeNull(e *Encoder, _ unsafe.Pointer) { e.buffer = append(e.buffer, "null"...) }
+
+func encodeMarshaler(e *Encoder, value json.Marshaler) {
+	encoded, err := value.MarshalJSON()
+	e.buffer, e.err = append(e.buffer, encoded...), cmp.Or(e.err, err)
+}
+
+func appendString(dst []byte, s string) []byte {
+	return append(jsontext.AppendEscaped(append(dst, '"'), s), '"')
+}
+
+func appendTime(dst []byte, t time.Time) []byte {
+	return append(t.UTC().AppendFormat(append(dst, '"'), time.RFC3339Nano), '"')
+}
+
+func appendInteger[T int | int64](dst []byte, n T) []byte {
+	return strconv.AppendInt(dst, int64(n), 10)
+}
+
+func appendFloat(dst []byte, f float64) []byte {
+	switch size := math.Abs(f); {
+	case math.IsNaN(f) || math.IsInf(f, 0):
+		return append(dst, "null"...)
+	case size != 0 && (size < 1e-6 || size >= 1e21):
+		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+	default:
+		return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	}
+}

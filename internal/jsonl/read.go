@@ -1,0 +1,207 @@
+package jsonl
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// maxWorkers is about where the one goroutine that takes records in order
+// becomes the limit.
+const maxWorkers = 8
+
+// Preparer is a record type with work to do after decoding that needs no other
+// record, such as parsing a nested string. [Read] spreads it over the cores.
+type Preparer interface {
+	Prepare()
+}
+
+// Read decodes each record of a file into a new T, and passes them to handle
+// in file order. Records may be lines, pretty-printed or in an array, amid
+// noise and damage. What becomes of each goes into the log: an error means that
+// the file itself could not be read.
+func Read[T any](ctx context.Context, env *source.Env, file source.File, handle func(*T, diag.Pos) Verdict) error {
+	stream, err := env.Open(file)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return newReader(env, file, handle).read(ctx, stream)
+}
+
+// ReadDocument decodes a file that is one JSON object, and counts it as a
+// converted record of the given type. It is an error if there is none.
+func ReadDocument[T any](ctx context.Context, env *source.Env, file source.File, recordType string) (*T, error) {
+	var document *T
+	attempt := env.Fork()
+	err := Read(ctx, attempt, file, func(record *T, _ diag.Pos) Verdict {
+		document = record
+		return Converted(recordType).AndStop()
+	})
+	if err != nil {
+		return nil, err
+	}
+	report := attempt.Log.Take()
+	if document != nil {
+		env.Log.Merge(report)
+		return document, nil
+	}
+	for _, found := range report.Diagnostics {
+		if found.Severity == trace.Fault {
+			return nil, errors.New(found.String())
+		}
+	}
+	return nil, file.Errorf("it holds no JSON object")
+}
+
+// line is a line of a chunk, decoded if it was exactly one record.
+type line[T any] struct {
+	text     []byte
+	record   *T
+	mismatch *Mismatch
+}
+
+type reader[T any] struct {
+	tally
+	decode decodeFunc
+	handle func(*T, diag.Pos) Verdict
+	framer framer
+	lines  int
+}
+
+func newReader[T any](env *source.Env, file source.File, handle func(*T, diag.Pos) Verdict) *reader[T] {
+	r := &reader[T]{tally: tally{env: env, file: file}, decode: decoderFor(reflect.TypeFor[T]()), handle: handle}
+	r.framer = framer{emit: r.takeFrame, maxRecord: env.Limits.Record}
+	return r
+}
+
+func (r *reader[T]) read(ctx context.Context, stream io.Reader) error {
+	chunks := &chunker{stream: stream, maxLine: r.env.Limits.Record}
+	// Most files, and all headers, are done before goroutines would pay off.
+	for range 2 {
+		next := chunks.next()
+		if done, err := r.take(ctx, next, r.split(next)); done {
+			return err
+		}
+	}
+	return r.readInParallel(ctx, chunks)
+}
+
+func (r *reader[T]) readInParallel(ctx context.Context, chunks *chunker) error {
+	type batch struct {
+		chunk
+		lines chan []line[T]
+	}
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	batches := make(chan batch, 2*min(runtime.GOMAXPROCS(0), maxWorkers))
+	workers.Go(func() {
+		defer close(batches)
+		for last := false; !last; {
+			next := batch{chunks.next(), make(chan []line[T], 1)}
+			last = next.last
+			workers.Go(func() { next.lines <- r.split(next.chunk) })
+			select {
+			case batches <- next:
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	for next := range batches {
+		if done, err := r.take(ctx, next.chunk, <-next.lines); done {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// split decodes the lines of a chunk that are plain records. It is safe for concurrent use.
+func (r *reader[T]) split(c chunk) []line[T] {
+	lines := make([]line[T], 0, bytes.Count(c.data, []byte{'\n'})+1)
+	for text := range bytes.Lines(c.data) {
+		next := line[T]{text: text}
+		// A bare "{}" is left to the framer: it may be inside a pretty-printed record.
+		if len(text) > len("{}\r\n") && text[0] == '{' && int64(len(text)) <= r.env.Limits.Record {
+			next.record, next.mismatch, _ = r.parse(text)
+		}
+		lines = append(lines, next)
+	}
+	return lines
+}
+
+func (r *reader[T]) parse(text []byte) (*T, *Mismatch, error) {
+	record := new(T)
+	err := unmarshal(r.decode, text, unsafe.Pointer(record), r.env.Skim)
+	mismatch, _ := errors.AsType[*Mismatch](err)
+	if err != nil && mismatch == nil {
+		return nil, nil, err
+	}
+	if preparer, ok := any(record).(Preparer); ok {
+		preparer.Prepare()
+	}
+	return record, mismatch, nil
+}
+
+// take handles the lines of a chunk in order, and reports whether reading is over.
+func (r *reader[T]) take(ctx context.Context, c chunk, lines []line[T]) (bool, error) {
+	defer c.release()
+	if c.oversize {
+		r.lines++
+		r.framer.interrupt()
+		r.takeFrame(frame{kind: frameOversize, line: r.lines})
+	}
+	for _, next := range lines {
+		r.lines++
+		if next.record == nil {
+			r.framer.feed(next.text, r.lines)
+		} else if r.framer.interrupt(); !r.stopped {
+			r.judge(r.handle(next.record, r.file.At(r.lines)), next.mismatch, r.lines)
+		}
+		if r.stopped {
+			return true, nil
+		}
+	}
+	if c.last {
+		r.framer.finish()
+	}
+	if errors.Is(c.err, source.ErrCut) && r.lines > 0 {
+		r.env.Log.Add(diag.CutRecord, r.file.At(r.lines), "%v; what precedes the cut was kept", source.ErrCut)
+		return true, nil
+	}
+	err := cmp.Or(c.err, ctx.Err())
+	return c.last || err != nil, err
+}
+
+func (r *reader[T]) takeFrame(f frame) {
+	if r.stopped {
+		return
+	}
+	if f.kind != frameRecord && f.kind != frameTentative {
+		r.lose(f)
+		return
+	}
+	record, mismatch, err := r.parse(f.text)
+	if err != nil {
+		f.kind = frameDamaged
+		r.lose(f)
+		return
+	}
+	verdict := r.handle(record, r.file.At(f.line))
+	if f.kind != frameTentative || verdict.fate != trace.Unknown {
+		r.judge(verdict, mismatch, f.line)
+	}
+}

@@ -1,0 +1,70 @@
+package jsonl
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/jsontext"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+const (
+	// maxDepth is the nesting at which jx gives up.
+	maxDepth = 10000
+	// maxTypeName keeps a hostile type out of messages and reports.
+	maxTypeName = 80
+)
+
+// tally writes the fates of one file's records into the log.
+type tally struct {
+	env     *source.Env
+	file    source.File
+	stopped bool
+}
+
+func (t *tally) judge(verdict Verdict, mismatch *Mismatch, line int) {
+	log, at := t.env.Log, t.file.At(line)
+	name := cmp.Or(jsontext.Head(verdict.recordType, maxTypeName), "(no type)")
+	log.Count(name, verdict.fate, 1)
+	switch {
+	case verdict.fate == trace.Unknown:
+		log.Add(diag.UnknownRecord, at, "skipped a record of unknown type %q; a newer tracectl may know it", name)
+	case verdict.fate == trace.Damaged:
+		log.Add(diag.DamagedRecord, at, "skipped a %q record: %s", name, verdict.reason)
+	case verdict.fate == trace.Converted && mismatch != nil:
+		log.Add(diag.UnexpectedType, at, "in a %q record, %v, which was left out", name, mismatch)
+	}
+	t.stopped = verdict.stop
+}
+
+// lose reports text that gave no record.
+func (t *tally) lose(f frame) {
+	log, at := t.env.Log, t.file.At(f.line)
+	if f.kind == frameNoise {
+		log.Count("(not JSON)", trace.Ignored, 1)
+		log.Add(diag.Noise, at, "skipped a line that is not JSON")
+		return
+	}
+	log.Count("(unreadable)", trace.Damaged, 1)
+	switch {
+	case f.kind == frameOversize:
+		log.Add(diag.OverLimit, at, "skipped a record of more than %d bytes; raise --max-record to read it", t.env.Limits.Record)
+	case nestsTooDeeply(f.text):
+		log.Add(diag.OverLimit, at, "skipped a record that nests more than %d deep", maxDepth)
+	case f.kind == frameCut:
+		log.Add(diag.CutRecord, at, "the file ends inside this record; if it is still being written, convert it again later")
+	default:
+		// The line is in the message so that each one is listed.
+		log.Add(diag.DamagedRecord, at, "skipped the record at line %d, which is not valid JSON", f.line)
+	}
+}
+
+func nestsTooDeeply(text []byte) bool {
+	var scan scanner
+	for piece := range bytes.Lines(text) {
+		scan.advance(piece)
+	}
+	return scan.deepest > maxDepth
+}

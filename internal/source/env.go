@@ -1,0 +1,45 @@
+package source
+
+import (
+	"cmp"
+
+	"github.com/tracectl/tracectl/internal/diag"
+)
+
+// Limits bound what hostile or broken input can cost. A zero field has its default.
+type Limits struct {
+	// Record is the most bytes in one line or document.
+	Record int64
+	// Unpacked is the most bytes that a compressed file or an archive may give.
+	Unpacked int64
+}
+
+// The default limits, which are above anything that harnesses are known to write.
+const (
+	DefaultMaxRecord   = 512 << 20
+	DefaultMaxUnpacked = 32 << 30
+)
+
+// Env is what a reader needs besides its file.
+type Env struct {
+	Log    *diag.Log
+	Limits Limits
+	Temp   *Temp
+	// Skim is set by commands that only count. Readers then keep just the
+	// start of long texts.
+	Skim bool
+}
+
+// NewEnv returns an Env with an empty log. Close its Temp when done.
+func NewEnv(limits Limits) *Env {
+	limits.Record = cmp.Or(limits.Record, DefaultMaxRecord)
+	limits.Unpacked = cmp.Or(limits.Unpacked, DefaultMaxUnpacked)
+	return &Env{Log: new(diag.Log), Limits: limits, Temp: new(Temp)}
+}
+
+// Fork returns an Env with a log of its own, for another run or goroutine.
+func (e *Env) Fork() *Env {
+	fork := *e
+	fork.Log = new(diag.Log)
+	return &fork
+}

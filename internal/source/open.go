@@ -1,0 +1,158 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxLayers is how many times over a file may have been compressed.
+const maxLayers = 3
+
+var (
+	gzipMagic = []byte{0x1f, 0x8b, 0x08}
+	zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+	utf8Mark  = []byte{0xef, 0xbb, 0xbf}
+	utf16LE   = []byte{0xff, 0xfe}
+	utf16BE   = []byte{0xfe, 0xff}
+)
+
+// ErrCut is the error of a compressed stream that ends early. What came before it is good.
+var ErrCut = errors.New("the compressed data is cut short")
+
+// Reader is a file's content.
+type Reader struct {
+	// Size is the size on disk when the file was opened. Reading stops there,
+	// so a file that keeps growing still ends.
+	Size int64
+	// Compressed reports whether the content is being decompressed.
+	Compressed bool
+
+	file    File
+	stream  io.Reader
+	closers []io.Closer
+}
+
+// Open returns a file's content, decompressed if it is gzip or zstd under any
+// name, and as UTF-8 if it begins with a byte order mark.
+func (e *Env) Open(file File) (*Reader, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, file.Errorf("not a regular file")
+	}
+	raw, err := file.OpenRaw()
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{Size: info.Size(), file: file, stream: io.LimitReader(raw, info.Size()), closers: []io.Closer{raw}}
+	if err := r.unwrap(e.Limits.Unpacked); err != nil {
+		return nil, errors.Join(r.wrap(err), r.Close())
+	}
+	return r, nil
+}
+
+func (r *Reader) unwrap(limit int64) error {
+	for range maxLayers + 1 {
+		var buffer [4]byte
+		n, err := io.ReadFull(r.stream, buffer[:])
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+		head := buffer[:n]
+		r.stream = io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head, utf8Mark)), r.stream)
+
+		var layer io.ReadCloser
+		switch {
+		case bytes.HasPrefix(head, gzipMagic):
+			layer, err = gzip.NewReader(r.stream)
+		case bytes.HasPrefix(head, zstdMagic):
+			layer, err = newZstdReader(r.stream)
+		case bytes.HasPrefix(head, utf16LE), bytes.HasPrefix(head, utf16BE):
+			r.stream = transform.NewReader(r.stream, unicode.BOMOverride(transform.Nop))
+			return nil
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		r.Compressed, r.closers = true, append(r.closers, layer)
+		r.stream = &boundedReader{layer, limit, limit}
+	}
+	return fmt.Errorf("compressed more than %d times over; unpack it first", maxLayers)
+}
+
+func newZstdReader(compressed io.Reader) (io.ReadCloser, error) {
+	decoder, err := zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	return decoder.IOReadCloser(), nil
+}
+
+// Read implements [io.Reader]. Its errors name the file.
+func (r *Reader) Read(p []byte) (int, error) {
+	n, err := r.stream.Read(p)
+	if err == nil || errors.Is(err, io.EOF) {
+		return n, err
+	}
+	return n, r.wrap(err)
+}
+
+func (r *Reader) wrap(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = ErrCut
+	}
+	return r.file.Wrap(err)
+}
+
+// Close releases the file.
+func (r *Reader) Close() error {
+	var err error
+	for _, closer := range r.closers {
+		if closeError := closer.Close(); !errors.Is(closeError, io.ErrUnexpectedEOF) {
+			err = errors.Join(err, closeError)
+		}
+	}
+	return err
+}
+
+// boundedReader fails past a limit, where [io.LimitReader] would end in silence.
+type boundedReader struct {
+	stream      io.Reader
+	limit, left int64
+}
+
+func (b *boundedReader) Read(p []byte) (int, error) {
+	n, err := b.stream.Read(p)
+	if b.left -= int64(n); b.left < 0 {
+		return 0, fmt.Errorf("it unpacks to more than %d bytes; raise --max-unpacked", b.limit)
+	}
+	return n, err
+}
+
+// ReadAll returns a file's content as [Env.Open] gives it, up to the limit on a record.
+func (e *Env) ReadAll(file File) ([]byte, error) {
+	r, err := e.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	content := bytes.NewBuffer(make([]byte, 0, min(r.Size, e.Limits.Record)+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(r, e.Limits.Record+1)); err != nil {
+		return nil, err
+	}
+	if int64(content.Len()) > e.Limits.Record {
+		return nil, file.Errorf("larger than %d bytes; raise --max-record", e.Limits.Record)
+	}
+	return content.Bytes(), nil
+}
