@@ -1,0 +1,7 @@
+// Package atif reads and writes the Agent Trajectory Interchange Format.
+package atif
+
+import "github.com/tracectl/tracectl/internal/format"
+
+// Format is a line in the table of formats.
+var Format = format.Format{Name: "atif", Extension: ".atif.json"}

@@ -1,0 +1,7 @@
+// Package parquet writes spans as Parquet rows.
+package parquet
+
+import "github.com/tracectl/tracectl/internal/format"
+
+// Format is a line in the table of formats.
+var Format = format.Format{Name: "parquet", Extension: ".parquet"}

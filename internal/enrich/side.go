@@ -1,0 +1,27 @@
+// Package enrich joins what a harness printed with the session that it saved.
+package enrich
+
+import "github.com/tracectl/tracectl/trace"
+
+// Side is a run as one source tells it, with what is needed to pair it with
+// the other source. Steps with equal ids are one step, and calls with equal ids
+// one call, so a transcript leaves empty any id that its session does not share.
+type Side struct {
+	Run *trace.Run
+
+	// Marks maps further ids that both sides carry, such as those of records
+	// and turns, to the step that each belongs to.
+	Marks map[string]*trace.Step
+	// Keys describe the calls that the two sides do not know by one id.
+	Keys map[*trace.Call]Key
+
+	// Related lists, on a transcript that has no session id, the ids of
+	// sessions that it mentions. They are tried first.
+	Related []string
+
+	// Refine, on a session, runs just before the join. It is for what only the
+	// harness can work out from both sides, and may change either.
+	Refine func(transcripts []*Side)
+	// Detail is what a transcript keeps for its own harness's Refine.
+	Detail any
+}
