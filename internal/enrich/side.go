@@ -15,6 +15,16 @@ type Side struct {
 	// Keys describe the calls that the two sides do not know by one id.
 	Keys map[*trace.Call]Key
 
+	// SummaryOnly is set on a transcript that is a closing summary and names no
+	// record. It covers the whole session, and its steps add nothing to it.
+	SummaryOnly bool
+	// RunningUnattributed and RunningReported are set on a transcript whose
+	// figure of that name includes the session's earlier invocations.
+	RunningUnattributed, RunningReported bool
+	// UnattributedByTurn splits a session's Run.Unattributed, so that a result
+	// with only some of the turns keeps its share.
+	UnattributedByTurn map[int]trace.Spend
+
 	// Related lists, on a transcript that has no session id, the ids of
 	// sessions that it mentions. They are tried first.
 	Related []string

@@ -1,0 +1,129 @@
+// Package normalize makes what a reader built hold the invariants of the model,
+// so that no reader has to.
+package normalize
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tracectl/tracectl/trace"
+)
+
+// maxCount is far above any real count, and low enough that sums cannot overflow.
+const maxCount = 1 << 44
+
+// Run gives everything an id that is unique where it has to be, and drops what
+// cannot be true: a negative count, a time that no format can hold, an end
+// before its start, usage on copied history. A second call changes nothing.
+func Run(run *trace.Run) {
+	if run.ID == "" {
+		run.ID = run.SessionID
+	}
+	if run.ID == "" {
+		run.ID = contentID(run)
+	}
+	tree := walker{runIDs: newNamer(1), seen: map[*trace.Run]bool{run: true}}
+	tree.run(run, "")
+	if run.Eval != nil {
+		evalContext(run.Eval)
+	}
+}
+
+type walker struct {
+	runIDs *namer
+	seen   map[*trace.Run]bool
+}
+
+func (w walker) run(run *trace.Run, parentID string) {
+	if run.ID == "" {
+		run.ID = run.SessionID
+	}
+	run.ID = w.runIDs.claim(run.ID, parentID+"-subagent")
+	spend(&run.Unattributed)
+	spend(&run.Reported)
+
+	stepIDs, callIDs := newNamer(len(run.Steps)), newNamer(len(run.Steps))
+	for _, step := range run.Steps {
+		step.ID = stepIDs.claim(step.ID, string(step.Kind))
+		interval(&step.Interval)
+		if step.Kind == trace.StepRequest && step.Request == nil {
+			step.Request = new(trace.Request)
+		}
+		if step.Request == nil {
+			continue
+		}
+		if spend(&step.Request.Spend); step.Copied {
+			step.Request.Spend = trace.Spend{}
+		}
+		w.calls(step.Request.Calls, callIDs, run.ID)
+	}
+	run.Children = w.children(run.Children, run.ID)
+}
+
+func (w walker) calls(calls []*trace.Call, ids *namer, runID string) {
+	for _, call := range calls {
+		call.ID = ids.claim(call.ID, "call")
+		interval(&call.Interval)
+		call.Children = w.children(call.Children, runID)
+		w.calls(call.Nested, ids, runID)
+	}
+}
+
+// children keeps each run at the first place that has it, which also ends any loop.
+func (w walker) children(children []*trace.Run, parentID string) []*trace.Run {
+	return slices.DeleteFunc(children, func(child *trace.Run) bool {
+		if child == nil || w.seen[child] {
+			return true
+		}
+		w.seen[child] = true
+		w.run(child, parentID)
+		return false
+	})
+}
+
+func evalContext(eval *trace.Eval) {
+	for _, phase := range []*trace.Interval{&eval.Setup, &eval.Task, &eval.Teardown, &eval.Scoring} {
+		interval(phase)
+	}
+	for i := range eval.Scores {
+		score := &eval.Scores[i]
+		finite(&score.Value)
+		for j := range score.Judges {
+			interval(&score.Judges[j].Interval)
+			spend(&score.Judges[j].Spend)
+		}
+	}
+}
+
+func interval(i *trace.Interval) {
+	for _, edge := range [...]*time.Time{&i.Start, &i.End} {
+		// Span formats hold unsigned nanoseconds since 1970.
+		if seconds := edge.Unix(); seconds < 0 || seconds >= math.MaxInt64/int64(time.Second) {
+			*edge = time.Time{}
+		}
+	}
+	if i.Duration().Value < 0 {
+		i.End, i.Inferred = i.Start, true
+	}
+}
+
+func spend(s *trace.Spend) {
+	u := &s.Usage
+	for _, count := range [...]*trace.Optional[int64]{
+		&u.Input, &u.CacheRead, &u.CacheWrite, &u.CacheWrite5m, &u.CacheWrite1h, &u.Output, &u.Reasoning,
+	} {
+		if count.Value < 0 || count.Value > maxCount {
+			*count = trace.Optional[int64]{}
+		}
+	}
+	if finite(&s.Cost); s.Cost.Value > maxCount {
+		s.Cost = trace.Optional[float64]{}
+	}
+}
+
+func finite(number *trace.Optional[float64]) {
+	if math.IsNaN(number.Value) || math.IsInf(number.Value, 0) {
+		*number = trace.Optional[float64]{}
+	}
+}
