@@ -1,0 +1,153 @@
+package price
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tracectl/tracectl/trace"
+)
+
+const testPrices = `{"models": [
+	{"id": "m", "match": "^m-\\d+$", "input": 2, "output": 10, "cache_read": 0.2, "cache_write": 2.5, "cache_write_1h": 4,
+	 "variants": [{"above": 1000000, "input": 4, "output": 15}, {"from": "2030-01-01", "input": 1, "output": 1},
+	              {"hours": "23:00-01:00", "input": 0.5, "output": 0.5}]},
+	{"id": "gpt-5", "input": 100, "output": 100}]}`
+
+func load(t *testing.T, content string) (*Table, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "prices.json")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load(path)
+}
+
+func testTable(t *testing.T) *Table {
+	t.Helper()
+	table, err := load(t, testPrices)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
+func usage(input, output int64) trace.Usage {
+	return trace.Usage{Input: trace.Some(input), Output: trace.Some(output)}
+}
+
+func runOf(requests ...trace.Request) *trace.Run {
+	run := &trace.Run{ID: "run"}
+	noon := time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+	for _, request := range requests {
+		run.Steps = append(run.Steps, &trace.Step{Kind: trace.StepRequest, Request: &request, Interval: trace.Interval{Start: noon}})
+	}
+	return run
+}
+
+func request(model string, usage trace.Usage) trace.Request {
+	return trace.Request{Model: model, Spend: trace.Spend{Usage: usage}}
+}
+
+func TestTotal(t *testing.T) {
+	million := request("m", usage(1e6, 0))
+	cached := usage(1e6, 1e5)
+	cached.CacheRead, cached.CacheWrite, cached.CacheWrite1h = trace.Some[int64](5e5), trace.Some[int64](3e5), trace.Some[int64](1e5)
+	costing := func(usd float64, r trace.Request) trace.Request { r.Cost = trace.Some(usd); return r }
+	edit := func(run *trace.Run, change func(*trace.Run)) *trace.Run { change(run); return run }
+	at := func(year, hour int) *trace.Run {
+		return edit(runOf(million), func(r *trace.Run) { r.Steps[0].Interval.Start = time.Date(year, 1, 1, hour, 0, 0, 0, time.UTC) })
+	}
+	table := testTable(t)
+	for name, test := range map[string]struct {
+		run  *trace.Run
+		want string
+	}{
+		"each kind of token":     {runOf(request("m", cached)), "~$2.40"}, // 0.4 + 0.1 + 0.5 + 0.4 + 1
+		"long context":           {runOf(request("m-2", usage(2e6, 1e6))), "~$23.00"},
+		"a sum has no tier":      {edit(runOf(trace.Request{Model: "m"}), func(r *trace.Run) { r.Unattributed.Usage = usage(2e6, 0) }), "~$4.00"},
+		"later price":            {at(2030, 12), "~$1.00"},
+		"hours over midnight":    {at(2026, 0), "~$0.50"},
+		"override":               {runOf(request("openai/GPT-5", usage(1e6, 0))), "~$100.00"},
+		"reported wins":          {runOf(costing(7, million)), "$7.00"},
+		"unknown model":          {runOf(request("nobody", usage(5, 5))), "unpriced"},
+		"zero is no report":      {runOf(costing(0, request("nobody", usage(5, 5)))), "unpriced"},
+		"partly priced":          {runOf(million, request("nobody", usage(5, 5))), "~$2.00+"},
+		"no usage":               {runOf(trace.Request{Model: "m"}), ""},
+		"local model":            {edit(runOf(request("gpt-oss-20b", usage(5, 5))), func(r *trace.Run) { r.Steps[0].Request.Provider = "ollama" }), "unpriced"},
+		"total covers requests":  {edit(runOf(million, million), func(r *trace.Run) { r.Unattributed.Cost = trace.Some(9.0) }), "$9.00"},
+		"total of equal scope":   {edit(runOf(million), func(r *trace.Run) { r.Reported = costing(9, million).Spend }), "$9.00"},
+		"total of a wider scope": {edit(runOf(million), func(r *trace.Run) { r.Reported = costing(9, request("m", usage(3e6, 0))).Spend }), "~$2.00"},
+	} {
+		if got := table.Total(test.run).String(); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestBuiltin(t *testing.T) {
+	for _, entry := range builtinList().Models {
+		if _, err := entry.pattern(); err != nil {
+			t.Errorf("%s: %v", entry.ID, err)
+		}
+	}
+	table := Builtin()
+	for name, want := range map[string]string{
+		"claude-sonnet-4-5-20250929":                 "claude-sonnet-4-5",
+		"us.anthropic.claude-opus-4-1-20250805-v1:0": "claude-opus-4-1",
+		"claude-opus-4-8[1m]":                        "claude-opus-4-8",
+		"openrouter/openai/gpt-5.1-codex":            "gpt-5.1",
+		"gemini-2.5-pro-preview-tts":                 "gemini-2.5-pro-tts",
+		"gpt-5-mock":                                 "",
+	} {
+		got := ""
+		if entry := table.find(name, ""); entry != nil {
+			got = entry.ID
+		}
+		if got != want {
+			t.Errorf("%s is priced as %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestEstimate(t *testing.T) {
+	run := runOf(request("m", usage(1e6, 0)), request("nobody", usage(5, 5)))
+	run.Eval = &trace.Eval{Scores: []trace.Score{{Judges: []trace.Judge{{Model: "m", Spend: trace.Spend{Usage: usage(0, 1e6)}}}}}}
+	testTable(t).Estimate(run)
+	if first := run.Steps[0].Request; math.Abs(first.Cost.Value-2) > 1e-9 || !first.CostEstimated {
+		t.Errorf("the first request has %+v", first.Spend)
+	}
+	if run.Steps[1].Request.Cost.Known || len(run.Report.Diagnostics) != 1 {
+		t.Errorf("the unknown model has %+v, and the report %+v", run.Steps[1].Request.Spend, run.Report)
+	}
+	if got := Judges(run)[0].Cost.Value; got != 1 {
+		t.Errorf("the judge, having no time, cost %v and not the latest price", got)
+	}
+
+	covered := runOf(request("m", usage(1e6, 0)))
+	covered.Unattributed.Cost = trace.Some(9.0)
+	testTable(t).Estimate(covered)
+	if got := covered.TreeSpend().Cost.Value; got != 9 {
+		t.Errorf("a reported total of 9 became %v", got)
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	for content, want := range map[string]string{
+		"{\n,}":                                 "line 2",
+		`{}`:                                    "lists no models",
+		`{"models": [null]}`:                    "model 1 has no id",
+		`{"models": [{"id": "a", "input": 1}]}`: "both an input and an output",
+		`{"models": [{"id": "a", "inptu": 1}]}`: `unknown field "inptu"`,
+		`{"models": [{"id": "a", "input": -1, "output": 1}]}`:                                "-1 is not a price",
+		`{"models": [{"id": "a", "input": 1, "output": 1, "match": "("}]}`:                   "missing closing )",
+		`{"models": [{"id": "a", "input": 1, "output": 1, "variants": [{"hours": "9-5"}]}]}`: "not a range",
+	} {
+		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", content, err, want)
+		}
+	}
+}
