@@ -1,0 +1,139 @@
+package spans
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Builder makes the spans of a series of runs. It uses the options
+// FullHistory, Turns, Group, StartTime and Parent.
+type Builder struct {
+	options format.WriteOptions
+	groups  groups
+}
+
+// NewBuilder returns a Builder that must be finished.
+func NewBuilder(options format.WriteOptions) *Builder { return &Builder{options: options} }
+
+// Build returns all the spans of one run. See [Builder.Add].
+func Build(run *trace.Run, options format.WriteOptions) ([]*Span, error) {
+	builder := NewBuilder(options)
+	built, err := builder.Add(run)
+	return append(builder.Finish(), built...), err
+}
+
+// Add returns the spans of a valid run, depth first and parents before their
+// children. They share the run's text and must not be changed. Only a bad
+// Parent option is an error.
+func (b *Builder) Add(run *trace.Run) ([]*Span, error) {
+	t := &tree{options: b.options, root: run, session: cmp.Or(run.SessionID, run.ID)}
+	parent := ""
+	if b.options.Parent != "" {
+		var err error
+		if t.traceID, parent, err = ParseParent(b.options.Parent); err != nil {
+			return nil, err
+		}
+	}
+	start := firstSet(firstTime(run), b.options.StartTime, placeholderStart)
+
+	if b.options.Group && run.Eval != nil {
+		group := b.groups.of(run, t.traceID, parent)
+		t.traceID = group.span.TraceID
+		group.include(t.rollout(group.span.ID, start), run.Eval.Scores)
+		return t.spans, nil
+	}
+	t.traceID = cmp.Or(t.traceID, hashID(traceIDSize, "run", run.ID, run.SessionID))
+	if run.Eval != nil {
+		t.eval(parent, start)
+	} else {
+		t.agent(run, parent, start)
+	}
+	return t.spans, nil
+}
+
+// Finish returns the spans that runs share, parents first. There are some only
+// with the Group option, and their times are not known until the last run.
+func (b *Builder) Finish() []*Span {
+	shared := b.groups.finish()
+	b.groups = groups{}
+	return shared
+}
+
+// tree is the spans of one root run, in the making.
+type tree struct {
+	options          format.WriteOptions
+	root             *trace.Run
+	traceID, session string
+	// turnPerRequest makes a turn of each of the root's requests, as the
+	// environments of reinforcement learning count them.
+	turnPerRequest bool
+	spans          []*Span
+}
+
+// add appends a span. The key tells it from the run's other spans of its kind.
+func (t *tree) add(run *trace.Run, kind Kind, key, parent, name string) *Span {
+	span := &Span{
+		TraceID: t.traceID,
+		ID:      hashID(spanIDSize, t.traceID, t.root.ID, t.root.SessionID, run.ID, string(kind), key),
+		Parent:  parent,
+		Session: t.session,
+		Kind:    kind,
+		Name:    name,
+		Agent:   run.Agent.Name,
+	}
+	span.Facts.Kind = kind
+	t.spans = append(t.spans, span)
+	return span
+}
+
+// agent adds a run's span and all below it. Start is for a run with no times.
+func (t *tree) agent(run *trace.Run, parent string, start time.Time) (*Span, extent) {
+	span := t.add(run, Agent, "", parent, cmp.Or(run.Agent.Name, "agent"))
+	describeRun(span, run)
+	if run == t.root {
+		span.Facts.Total = totalsOf(run.TreeSpend())
+	} else {
+		span.Name = "subagent: " + cmp.Or(run.Agent.Role, span.Name)
+		start = firstSet(firstOwnTime(run), start)
+	}
+
+	w := newWalker(t, run, span, start)
+	w.walk()
+	for i, child := range run.Children {
+		subagent, covered := t.agent(child, span.ID, w.clock.latest(time.Time{}))
+		subagent.Facts.Index = i + 1
+		w.covered.merge(covered)
+	}
+	if run == t.root && run.Eval != nil {
+		w.covered.add(run.Eval.Task)
+	}
+	w.covered.cover(span, start)
+	w.covered.addSpan(span)
+	return span, w.covered
+}
+
+func describeRun(span *Span, run *trace.Run) {
+	span.Model, span.Error = run.Agent.Model, run.Error
+	if run.Outcome == trace.Failed {
+		span.Error = cmp.Or(run.Error, "the run failed")
+	}
+	span.Input, span.Output = Payload{Text: run.Prompt()}, Payload{Text: run.Answer()}
+	span.setSpend(run.Unattributed)
+	span.Facts.Cwd, span.Facts.Foreign = run.Cwd, run.Foreign
+	span.Facts.RunFacts = RunFacts{
+		Run:          run.ID,
+		SessionID:    run.SessionID,
+		ForkedFrom:   run.ForkedFrom,
+		AgentVersion: run.Agent.Version,
+		AgentRole:    run.Agent.Role,
+		SystemPrompt: run.SystemPrompt,
+		Tools:        each(run.Tools, func(tool trace.Tool) ToolDefinition { return ToolDefinition(tool) }),
+		Outcome:      run.Outcome,
+		RunError:     run.Error,
+		Labels:       run.Labels,
+		Reported:     totalsOf(run.Reported),
+	}
+}

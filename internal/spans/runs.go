@@ -1,0 +1,107 @@
+package spans
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/normalize"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Runs returns the valid runs that some spans make up, in the order in which
+// their traces first appear. The spans may be in any order and from any
+// producer, and Runs may change them. A trace with no agent activity gives a
+// finding in place of a run.
+func Runs(all []*Span, log *diag.Log, at diag.Pos) []*trace.Run {
+	var runs []*trace.Run
+	for _, top := range forest(all, log, at) {
+		found := traceRuns(top)
+		if len(found) == 0 && !slices.ContainsFunc(top.children, func(n *node) bool { return n.own() }) {
+			log.Add(diag.NoActivity, at, "a trace has no model request, tool call or agent in any convention that this version knows")
+		}
+		for _, run := range found {
+			normalize.Run(run)
+		}
+		runs = append(runs, found...)
+	}
+	return runs
+}
+
+// traceRuns gives a run for each outermost agent. Requests and calls outside
+// any agent make a run too, which has the other producers' agents as subagents.
+func traceRuns(top *node) []*trace.Run {
+	if len(top.children) == 1 && top.children[0].Kind == Other {
+		top = top.children[0]
+	}
+	m := membersOf(top)
+	heads := m.agents
+	if m.active() {
+		heads, m.agents = nil, nil
+		for _, agent := range membersOf(top).agents {
+			if agent.own() {
+				heads = append(heads, agent)
+			} else {
+				m.agents = append(m.agents, agent)
+			}
+		}
+	}
+	var runs []*trace.Run
+	if m.active() {
+		run := runFrom(top, m)
+		run.ID = cmp.Or(top.TraceID, run.ID)
+		runs = append(runs, run)
+	}
+	for _, head := range heads {
+		run := runOf(head)
+		if !m.active() && len(heads) == 1 && !head.own() {
+			run.ID = cmp.Or(head.Facts.Run, head.TraceID, run.ID)
+			run.SessionID = cmp.Or(run.SessionID, top.Session)
+			addEval(run, top, m)
+		}
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+// runOf reads an agent's span, or an eval's.
+func runOf(head *node) *trace.Run {
+	m := membersOf(head)
+	if head.Kind != Eval || m.active() || len(m.agents) != 1 {
+		return runFrom(head, m)
+	}
+	run := runOf(m.agents[0])
+	addEval(run, head, m)
+	return run
+}
+
+func runFrom(head *node, m *members) *trace.Run {
+	facts := &head.Facts
+	run := &trace.Run{
+		ID:           cmp.Or(facts.Run, head.ID, head.TraceID),
+		SessionID:    facts.SessionID,
+		ForkedFrom:   facts.ForkedFrom,
+		Agent:        trace.Agent{Name: head.Agent, Version: facts.AgentVersion, Model: head.Model, Role: facts.AgentRole},
+		Cwd:          facts.Cwd,
+		SystemPrompt: facts.SystemPrompt,
+		Tools:        toolsOf(head),
+		Children:     each(m.agents, runOf),
+		Outcome:      facts.Outcome,
+		Error:        facts.RunError,
+		Unattributed: head.ownSpend(),
+		Reported:     facts.Reported.spend(),
+		Labels:       facts.Labels,
+		Foreign:      facts.Foreign,
+	}
+	if head.own() {
+		restoreSteps(run, m)
+	} else {
+		inferRun(run, head, m)
+	}
+	addEval(run, head, m)
+	return run
+}
+
+func toolsOf(n *node) []trace.Tool {
+	return each(n.Facts.Tools, func(tool ToolDefinition) trace.Tool { return trace.Tool(tool) })
+}
