@@ -3,6 +3,8 @@ package jsontext
 import (
 	"bytes"
 	"fmt"
+	"iter"
+	"strings"
 
 	"github.com/go-faster/jx"
 )
@@ -52,5 +54,34 @@ func StringEnd(s []byte) int {
 			return at
 		}
 		from = at + 1
+	}
+}
+
+// StringValues yields the bounds, quotes included, of each string that is not a
+// key in a value that [Compact] returned.
+func StringValues(compact string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for at := 0; ; {
+			skipped := strings.IndexByte(compact[at:], '"')
+			if skipped < 0 {
+				return
+			}
+			start := at + skipped
+			at = closeOfString(compact, start)
+			if !strings.HasPrefix(compact[at:], ":") && !yield(start, at) {
+				return
+			}
+		}
+	}
+}
+
+// closeOfString returns the position after the string that opens at start.
+func closeOfString(valid string, start int) int {
+	for at := start + 1; ; at++ {
+		at += strings.IndexByte(valid[at:], '"')
+		backslashes := at - len(strings.TrimRight(valid[:at], `\`))
+		if backslashes%2 == 0 {
+			return at + 1
+		}
 	}
 }

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func init() { register(newConvertCommand) }
+
+func newConvertCommand() *cobra.Command {
+	var flags convertFlags
+	cmd := &cobra.Command{
+		Use:   "convert [INPUT...]",
+		Short: "Write transcripts, sessions or traces in another format",
+		Example: `  tracectl convert session.jsonl --to atif
+  tracectl convert ci-artifact.zip --to otlp -o traces/
+  tracectl convert --local --last --to html -o run.html`,
+		Long: `INPUT is a file, a folder, an archive or - for stdin. Its format is told by its content.
+A transcript and its session among the inputs become one run, with its subagents inside.`,
+		RunE: flags.run,
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// convertFlags are those of a command that reads runs and writes them.
+type convertFlags struct {
+	input  inputFlags
+	edit   editFlags
+	output outputFlags
+}
+
+func (f *convertFlags) register(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	f.output.register(cmd)
+	f.input.register(cmd)
+	f.edit.register(cmd)
+}
+
+func (f *convertFlags) run(cmd *cobra.Command, args []string) (err error) {
+	options := &f.input.options
+	if options.Output, err = f.output.existing(append([]string{options.Rollout, f.input.promptFile}, args...)); err != nil {
+		return err
+	}
+	if options.Edit, err = f.edit.editor(cmd); err != nil {
+		return err
+	}
+	sink, err := f.output.open(cmd)
+	if err != nil {
+		return err
+	}
+	defer sink.Abort()
+	tally, err := f.input.each(cmd, args, sink.Write)
+	if err != nil {
+		return err
+	}
+	if err := sink.Commit(); err != nil {
+		return err
+	}
+	tally.summarize("wrote")
+	return tally.close()
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func init() { register(newEnrichCommand) }
+
+// ownStore is the value of a bare --rollout.
+const ownStore = "the harness's store"
+
+func newEnrichCommand() *cobra.Command {
+	var flags convertFlags
+	var rollout string
+	cmd := &cobra.Command{
+		Use:   "enrich [TRANSCRIPT...] --rollout [PATH]",
+		Short: "Pair an agent's stdout with its session, call by call",
+		Example: `  tracectl enrich stdout.jsonl --rollout rollout.jsonl
+  codex exec --json "fix the tests" | tracectl enrich --rollout | gzip > trace.atif.json.gz
+  tracectl enrich first.jsonl resumed.jsonl --rollout ci-home/ --to otlp -o trace.otlp.pb`,
+		Long: `The session adds what stdout lacks: prompts, times, tokens per request, folders and subagents.
+The trace covers the turns that the transcripts printed. A session with another id is refused.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if rollout == "" {
+				return usagef("enrich needs --rollout PATH, or a bare --rollout to look where the harness keeps its sessions")
+			}
+			if flags.input.options.Enrich = true; rollout != ownStore {
+				flags.input.options.Rollout = rollout
+			}
+			return flags.run(cmd, args)
+		},
+	}
+	cmd.Flags().StringVar(&rollout, "rollout", "", "`PATH` of the session's file, database, folder, home folder or archive")
+	cmd.Flags().Lookup("rollout").NoOptDefVal = ownStore
+	flags.register(cmd)
+	return cmd
+}
+
+// joinRolloutPath rewrites "--rollout PATH" as "--rollout=PATH", the only form
+// in which the flag library takes a value that is optional.
+func joinRolloutPath(args []string) []string {
+	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
+		if args[i] == "--rollout" && !strings.HasPrefix(args[i+1], "-") {
+			args = slices.Concat(args[:i], []string{"--rollout=" + args[i+1]}, args[i+2:])
+		}
+	}
+	return args
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/batch"
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// inputFlags are shared by every command that reads runs.
+type inputFlags struct {
+	// options holds the flags that need no parsing. A command may set more of it, such as Skim and Edit.
+	options                batch.Options
+	maxRecord, maxUnpacked byteSize
+	promptFile             string
+	selection              selectFlags
+	share                  shareFlags
+	report                 reportFlags
+}
+
+func (f *inputFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.From, "from", "", "read files as `FORMAT`, and in folders only those: "+strings.Join(formats.Readable(), ", "))
+	flags.StringVar(&f.options.SessionID, "session-id", "", "pick the session with this `ID`, or whose id begins so")
+	flags.BoolVar(&f.options.Local, "local", false, "read the sessions that the harnesses keep for this user")
+	flags.StringVar(&f.promptFile, "prompt-file", "", "give a transcript the prompt in `FILE`")
+	f.maxRecord, f.maxUnpacked = source.DefaultMaxRecord, source.DefaultMaxUnpacked
+	flags.Var(&f.maxRecord, "max-record", "skip a line or document larger than this")
+	flags.Var(&f.maxUnpacked, "max-unpacked", "refuse compressed input that unpacks to more than this")
+	complete(cmd, "from", formats.Readable()...)
+	f.selection.register(cmd)
+	f.share.register(cmd)
+	f.report.register(cmd)
+}
+
+// resolve checks the flags, and returns the inputs and how to read them.
+func (f *inputFlags) resolve(cmd *cobra.Command, args []string) ([]string, batch.Options, error) {
+	options := f.options
+	options.Limits = source.Limits{Record: int64(f.maxRecord), Unpacked: int64(f.maxUnpacked)}
+	options.Stdin = cmd.InOrStdin()
+	if err := batch.CheckFrom(options.From); err != nil {
+		return nil, options, usagef("--from: %w", err)
+	}
+	for _, code := range f.report.allow {
+		if _, ok := diag.Lookup(diag.Code(code)); !ok {
+			return nil, options, usagef("--allow: there is no diagnostic code %q; they are in brackets after each message", code)
+		}
+	}
+	if err := f.selection.apply(&options); err != nil {
+		return nil, options, err
+	}
+	inputs, err := f.share.apply(cmd, args, &options)
+	if err != nil {
+		return nil, options, err
+	}
+	if len(inputs) == 0 && !options.Local {
+		if isTerminal(options.Stdin) {
+			return nil, options, usagef("no input: give a file, a folder or an archive, pipe one in, or use --local")
+		}
+		inputs = []string{batch.Stdin}
+	}
+	if at := slices.Index(inputs, batch.Stdin); at >= 0 && slices.Contains(inputs[at+1:], batch.Stdin) {
+		return nil, options, usagef("stdin can be read only once")
+	}
+	if f.promptFile != "" {
+		prompt, err := os.ReadFile(f.promptFile)
+		if err != nil {
+			return nil, options, source.Named(f.promptFile).Wrap(err)
+		}
+		options.Prompt = trace.NewText(strings.TrimRight(string(prompt), "\r\n"))
+	}
+	return inputs, options, nil
+}
+
+// each passes every selected run to use, and reports as it goes. An error from
+// use ends the command, unless it is a [runError].
+//
+// When each returns no error, finish the output and return the tally's close.
+func (f *inputFlags) each(cmd *cobra.Command, args []string, use func(*trace.Run) error) (*tally, error) {
+	inputs, options, err := f.resolve(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	t := newTally(cmd, &f.report)
+	defer t.bar.clear()
+	options.Progress, options.Summary = t.bar.update, &t.skipped
+	for run, err := range f.selection.narrow(batch.Runs(cmd.Context(), inputs, options)) {
+		if err != nil {
+			err = runError{err}
+		} else {
+			t.bar.clear()
+			err = use(run)
+			t.add(run)
+		}
+		if err := t.absorb(err); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}

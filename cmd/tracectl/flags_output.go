@@ -1,0 +1,63 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/output"
+)
+
+// outputFlags are shared by every command that writes runs.
+type outputFlags struct {
+	to, path string
+	pretty   bool
+	spans    spanFlags
+}
+
+func (f *outputFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.to, "to", "atif", "write `FORMAT`: "+strings.Join(formats.Writable(), ", "))
+	flags.StringVarP(&f.path, "output", "o", "", "write to `PATH`; a folder, or a path that ends in /, gets one file per run")
+	flags.BoolVar(&f.pretty, "pretty", false, "indent ATIF")
+	complete(cmd, "to", formats.Writable()...)
+	f.spans.register(cmd)
+}
+
+func (f *outputFlags) toStdout() bool { return f.path == "" || f.path == "-" }
+
+// open checks the flags and begins the output. Defer the sink's Abort.
+func (f *outputFlags) open(cmd *cobra.Command) (output.Sink, error) {
+	to, err := formats.Writer(f.to)
+	if err != nil {
+		return nil, usagef("--to: %w", err)
+	}
+	options, err := f.spans.resolve()
+	if err != nil {
+		return nil, err
+	}
+	options.Pretty = f.pretty
+	if !f.toStdout() {
+		return output.ToPath(cmd.Context(), f.path, to, options)
+	}
+	if to.Binary && isTerminal(cmd.OutOrStdout()) {
+		return nil, usagef("%s is binary, and stdout is a terminal; use -o FILE or a pipe", to.Name)
+	}
+	return output.ToStream(cmd.Context(), cmd.OutOrStdout(), to, options), nil
+}
+
+// existing describes the output if it is there already, and refuses one that is an input.
+func (f *outputFlags) existing(inputs []string) (os.FileInfo, error) {
+	info, err := os.Stat(f.path)
+	if f.toStdout() || err != nil {
+		return nil, nil //nolint:nilerr // What does not exist cannot be read by mistake.
+	}
+	for _, input := range inputs {
+		if other, err := os.Stat(input); err == nil && os.SameFile(info, other) && info.Mode()&os.ModeDevice == 0 {
+			return nil, usagef("-o %s is also an input; write somewhere else", f.path)
+		}
+	}
+	return info, nil
+}

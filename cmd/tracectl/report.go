@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/batch"
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/output"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// reportFlags say what to do about findings.
+type reportFlags struct {
+	path   string
+	strict bool
+	allow  []string
+}
+
+func (f *reportFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.path, "report", "", "write what became of every input record to `FILE`, as JSON")
+	flags.BoolVar(&f.strict, "strict", false, "exit 3 on an unknown or damaged record, an unpaired call or a wrong total")
+	flags.StringSliceVar(&f.allow, "allow", nil, "excuse and silence the diagnostics with this `CODE` (repeatable)")
+	var codes []string
+	for _, definition := range diag.Codes {
+		codes = append(codes, string(definition.Code))
+	}
+	complete(cmd, "allow", codes...)
+}
+
+// runError is the failure of one run, which stops no other.
+type runError struct{ error }
+
+func (e runError) Unwrap() error { return e.error }
+
+// tally prints the findings of a batch as they come, and decides its exit status.
+type tally struct {
+	cmd   *cobra.Command
+	flags *reportFlags
+	bar   *progressBar
+
+	runs, faults int
+	failures     []string
+	skipped      batch.Summary
+	all          diag.Log
+	listed       []reportedRun
+}
+
+// reportFile is the JSON of --report: the whole batch, and then each run.
+type reportFile struct {
+	Version int `json:"version"`
+	*trace.Report
+	Errors []string      `json:"errors"`
+	Runs   []reportedRun `json:"runs"`
+}
+
+type reportedRun struct {
+	ID          string             `json:"id"`
+	Source      string             `json:"source"`
+	Outcome     string             `json:"outcome"`
+	Diagnostics []trace.Diagnostic `json:"diagnostics"`
+}
+
+func newTally(cmd *cobra.Command, flags *reportFlags) *tally {
+	return &tally{cmd: cmd, flags: flags, bar: newProgressBar(cmd), failures: []string{}, listed: []reportedRun{}}
+}
+
+// add counts a run and prints its findings. Notes are only for the report.
+func (t *tally) add(run *trace.Run) {
+	t.runs++
+	if run.Report == nil {
+		return
+	}
+	for _, found := range run.Report.Diagnostics {
+		if found.Severity == trace.Note || slices.Contains(t.flags.allow, found.Code) {
+			continue
+		}
+		if found.Severity == trace.Fault {
+			t.faults++
+		}
+		say(t.cmd, "%s", found)
+	}
+	if t.flags.path != "" {
+		t.all.Merge(run.Report)
+		t.listed = append(t.listed, reportedRun{run.ID, run.Source, run.Outcome.String(), run.Report.Diagnostics})
+	}
+}
+
+// absorb reports a [runError], and returns any other error.
+func (t *tally) absorb(err error) error {
+	if _, ok := errors.AsType[runError](err); !ok || errors.Is(err, context.Canceled) {
+		return err
+	}
+	t.bar.clear()
+	say(t.cmd, "%v", err)
+	t.failures = append(t.failures, err.Error())
+	return nil
+}
+
+// summarize says what became of a batch. One clean run is no batch, and neither
+// is a clean batch whose stderr no person is watching.
+func (t *tally) summarize(verb string) {
+	if t.runs+len(t.failures) < 2 || len(t.failures) == 0 && t.skipped.Unselected == 0 && !isTerminal(t.cmd.ErrOrStderr()) {
+		return
+	}
+	parts := []string{fmt.Sprintf("%s %d runs", verb, t.runs)}
+	for _, part := range []struct {
+		count int
+		what  string
+	}{
+		{len(t.failures), "failed"},
+		{t.skipped.Empty, "without activity"},
+		{t.skipped.Copies, "found twice"},
+		{t.skipped.Unselected, "left out by --from"},
+		{t.skipped.Unrecognised, "other files ignored"},
+	} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.what))
+		}
+	}
+	say(t.cmd, "%s", strings.Join(parts, ", "))
+}
+
+// close writes the report, and returns the exit status as an error.
+func (t *tally) close() error {
+	if t.flags.path != "" {
+		encoded, err := json.MarshalIndent(reportFile{1, t.all.Take(), t.failures, t.listed}, "", "  ")
+		if err != nil {
+			return err
+		}
+		if err := output.WriteFile(t.flags.path, append(encoded, '\n')); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(t.failures) > 0:
+		return exitFailed
+	case t.flags.strict && t.faults > 0:
+		say(t.cmd, "--strict found fault; --allow CODE excuses one kind")
+		return exitFault
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl"
+)
+
+var commands []func() *cobra.Command
+
+// register adds a command. Each command's file calls it from init.
+func register(command func() *cobra.Command) { commands = append(commands, command) }
+
+// takeover, if set, may serve the whole process before any argument is parsed.
+var takeover func(ctx context.Context) (status int, taken bool)
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tracectl",
+		Short: "Turn what a coding agent left behind into one exact trace",
+		Long: `tracectl reads the stdout and the session files of Codex, Claude Code, OpenCode and Grok,
+pairs the two call by call, and writes one exact trace. It also uploads, shows and scores traces.`,
+		Example: `  tracectl convert session.jsonl --to atif
+  codex exec --json "fix the tests" | tracectl enrich --rollout > trace.atif.json
+  tracectl stats --local --since 7d --by day`,
+		Version:       tracectl.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetHelpTemplate(helpTemplate)
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .HasExample}}", "{{if false}}", 1))
+	root.SetVersionTemplate("tracectl {{.Version}}\n")
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
+// helpTemplate puts the examples first.
+const helpTemplate = `{{.Short}}
+{{if .HasExample}}
+Examples:
+{{.Example}}
+{{end}}{{with .Long}}
+{{. | trimTrailingWhitespaces}}
+{{end}}
+{{.UsageString}}`
+
+// execute runs a command line, and returns the exit status.
+func execute(ctx context.Context, args []string) int {
+	if takeover != nil {
+		if status, taken := takeover(ctx); taken {
+			return status
+		}
+	}
+	root := newRootCommand()
+	root.SetArgs(joinRolloutPath(args))
+	started := false
+	markStart(root, &started)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		// Whatever cobra refuses is wrong usage.
+		err = usageError{err}
+	}
+	return exitStatus(cmd, err)
+}
+
+// markStart has every command note that its arguments were accepted.
+func markStart(cmd *cobra.Command, started *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	}
+	for _, child := range cmd.Commands() {
+		markStart(child, started)
+	}
+}

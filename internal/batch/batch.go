@@ -1,0 +1,184 @@
+// Package batch reads the runs of any inputs, in parallel and in a stable order.
+package batch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/discover"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Options say what to read and how. The zero value reads everything.
+type Options struct {
+	// From names the format of files, and selects by format in folders.
+	From string
+	// SessionID picks the session whose id is this, or begins with it.
+	SessionID string
+	Limits    source.Limits
+	// Skim keeps only the start of long texts, for commands that count.
+	Skim bool
+	// Stdin is read for the input "-".
+	Stdin io.Reader
+	// Output is a file or folder that is never read, or nil.
+	Output fs.FileInfo
+
+	// Enrich takes the inputs as transcripts, whose sessions are at Rollout or,
+	// if that is empty, in the harness's own store.
+	Enrich  bool
+	Rollout string
+	// Local adds the harnesses' own stores to the inputs.
+	Local bool
+	// Prompt is given to a run that has none.
+	Prompt trace.Text
+
+	// Harness and UpdatedSince spare the reading of sessions that are another
+	// harness's or older. They do not filter runs: Keep does.
+	Harness      string
+	UpdatedSince time.Time
+	// Wanted, if set, spares the reading of the jobs that it refuses.
+	Wanted func(discover.Job) bool
+	// Edit and then Keep see each run, on any goroutine.
+	Edit func(*trace.Run) error
+	Keep func(*trace.Run) bool
+
+	// Progress is told how many jobs are done, and Summary is filled in at the end.
+	Progress func(done, total int)
+	Summary  *Summary
+}
+
+// Summary counts what gave no run, so that nothing is skipped in silence.
+type Summary struct {
+	// Unrecognised files have no known format. Copies are sessions and
+	// transcripts that were found twice. Empty files hold no activity.
+	Unrecognised, Copies, Empty int
+	// Unselected files have another format than Options.From.
+	Unselected int
+}
+
+// Runs yields each run, or the error of what could not be read, and goes on.
+// Finding nothing at all is an error. Runs that Keep or Wanted refuse are not.
+func Runs(ctx context.Context, inputs []string, options Options) iter.Seq2[*trace.Run, error] {
+	return func(yield func(*trace.Run, error) bool) {
+		env := source.NewEnv(options.Limits)
+		env.Skim = options.Skim
+		defer env.Temp.Close()
+		b := &batch{Options: options, env: env}
+		if b.Summary == nil {
+			b.Summary = new(Summary)
+		}
+		found, err := b.find(ctx, inputs)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		b.run(ctx, inputs, found, yield)
+	}
+}
+
+type batch struct {
+	Options
+	env *source.Env
+}
+
+// result is a run, a run that was refused, or an error.
+type result struct {
+	run *trace.Run
+	err error
+}
+
+func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, yield func(*trace.Run, error) bool) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	jobs := b.wanted(found.Jobs)
+	anything, done := len(jobs) < len(found.Jobs), 0
+	for results := range b.start(ctx, &workers, jobs) {
+		for next := range results {
+			if errors.Is(next.err, discover.ErrNoRun) && !jobs[done].Named {
+				b.Summary.Empty++
+				continue
+			}
+			if anything = true; next.run != nil && found.Report != nil {
+				diag.Amend(next.run, func(log *diag.Log) { log.Merge(found.Report) })
+				found.Report = nil
+			}
+			if ctx.Err() == nil && next != (result{}) && !yield(next.run, next.err) {
+				return
+			}
+		}
+		if done++; b.Progress != nil {
+			b.Progress(done, len(jobs))
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		yield(nil, ctx.Err())
+	case !anything:
+		yield(nil, b.explainNothing(inputs, found))
+	}
+}
+
+// start reads the jobs a few at a time, and returns their results in order.
+func (b *batch) start(ctx context.Context, workers *sync.WaitGroup, jobs []discover.Job) <-chan chan result {
+	queue := make(chan chan result, runtime.GOMAXPROCS(0)-1)
+	workers.Go(func() {
+		defer close(queue)
+		for _, job := range jobs {
+			results := make(chan result, 1)
+			select {
+			case queue <- results:
+				workers.Go(func() { b.read(ctx, job, results) })
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return queue
+}
+
+func (b *batch) read(ctx context.Context, job discover.Job, results chan<- result) {
+	defer close(results)
+	send := func(next result) error {
+		select {
+		case results <- next:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	err := job.Each(ctx, b.env, func(run *trace.Run) error {
+		if !b.hasID(job, run) {
+			return nil
+		}
+		return send(b.prepare(run))
+	})
+	if err != nil {
+		_ = send(result{err: err}) // It fails only when no one is listening.
+	}
+}
+
+func (b *batch) prepare(run *trace.Run) result {
+	if !b.Prompt.IsZero() && run.Prompt().IsZero() {
+		addPrompt(run, b.Prompt)
+	}
+	if b.Edit != nil {
+		if err := b.Edit(run); err != nil {
+			return result{err: source.Named(run.Source).Errorf("%w", err)}
+		}
+	}
+	if b.Keep != nil && !b.Keep(run) {
+		return result{}
+	}
+	return result{run: run}
+}

@@ -1,0 +1,162 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/discover"
+	"github.com/tracectl/tracectl/internal/evalrun"
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/normalize"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Stdin is the input that stands for [Options.Stdin].
+const Stdin = "-"
+
+// CheckFrom returns an error unless name is empty or something that can be read.
+func CheckFrom(name string) error {
+	if name == "" || slices.Contains(formats.Readable(), name) {
+		return nil
+	}
+	return fmt.Errorf("cannot read %q; the formats are %s", name, strings.Join(formats.Readable(), ", "))
+}
+
+func (b *batch) find(ctx context.Context, inputs []string) (found discover.Found, err error) {
+	if err := CheckFrom(b.From); err != nil {
+		return found, err
+	}
+	files := make([]source.File, len(inputs))
+	for i, input := range inputs {
+		if files[i], err = b.open(ctx, input); err != nil {
+			return found, err
+		}
+	}
+	// Without a home folder, the harnesses' own variables may still name their stores.
+	home, _ := os.UserHomeDir()
+	for _, harness := range formats.Harnesses {
+		if b.Local && (b.Harness == "" || formats.Harness(b.Harness) == harness) {
+			files = append(files, discover.Stores(harness, os.Getenv, home)...)
+		}
+	}
+
+	finder := &discover.Finder{Env: b.env, From: b.From, SessionID: b.SessionID, Output: b.Output, Layouts: evalrun.Layouts}
+	if b.Enrich {
+		rollout := discover.Rollout{Getenv: os.Getenv, Home: home}
+		if b.Rollout != "" {
+			if rollout.Path, err = b.open(ctx, b.Rollout); err != nil {
+				return found, err
+			}
+		}
+		found = finder.Enrich(ctx, rollout, files...)
+	} else {
+		found = finder.Find(ctx, files...)
+	}
+	b.Summary.Unrecognised, b.Summary.Copies = found.Unrecognised, found.Copies
+	for _, n := range found.Unselected {
+		b.Summary.Unselected += n
+	}
+	found.Jobs, err = pickSession(found.Jobs, b.SessionID)
+	return found, errors.Join(ctx.Err(), err)
+}
+
+// open returns an input as a file that can be read more than once.
+func (b *batch) open(ctx context.Context, input string) (source.File, error) {
+	if input == Stdin {
+		if b.Stdin == nil {
+			return source.File{}, errors.New(`the input "-" needs a stream to read`)
+		}
+		return b.env.Temp.Spool(ctx, "stdin", b.Stdin)
+	}
+	file := source.Named(input)
+	if info, err := file.Stat(); err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeCharDevice) == 0 {
+		return file, nil //nolint:nilerr // Discovery reports it, and reads the other inputs.
+	}
+	pipe, err := file.OpenRaw()
+	if err != nil {
+		return file, err
+	}
+	defer pipe.Close()
+	return b.env.Temp.Spool(ctx, input, pipe)
+}
+
+// pickSession keeps the jobs that may have the id, and refuses a prefix that fits several sessions.
+func pickSession(jobs []discover.Job, prefix string) ([]discover.Job, error) {
+	if prefix == "" {
+		return jobs, nil
+	}
+	exact := slices.ContainsFunc(jobs, func(job discover.Job) bool { return job.SessionID == prefix })
+	var ids []string
+	jobs = slices.DeleteFunc(jobs, func(job discover.Job) bool {
+		if exact {
+			return job.SessionID != prefix
+		}
+		if strings.HasPrefix(job.SessionID, prefix) {
+			ids = append(ids, job.SessionID)
+			return false
+		}
+		return job.SessionID != ""
+	})
+	if len(ids) > 1 {
+		return nil, fmt.Errorf("%d sessions have an id that begins with %q, such as %s and %s; give more of it", len(ids), prefix, ids[0], ids[1])
+	}
+	return jobs, nil
+}
+
+func (b *batch) hasID(job discover.Job, run *trace.Run) bool {
+	return slices.ContainsFunc([]string{job.SessionID, run.SessionID, run.ID}, func(id string) bool {
+		return strings.HasPrefix(id, b.SessionID)
+	})
+}
+
+// wanted leaves out the jobs that need not be read.
+func (b *batch) wanted(jobs []discover.Job) []discover.Job {
+	only := formats.Harness(b.Harness)
+	return slices.DeleteFunc(slices.Clone(jobs), func(job discover.Job) bool {
+		harness := formats.Harness(job.Kind)
+		return only != nil && harness != nil && harness != only ||
+			!job.Updated.IsZero() && job.Updated.Before(b.UpdatedSince) ||
+			b.Wanted != nil && !b.Wanted(job)
+	})
+}
+
+func (b *batch) explainNothing(inputs []string, found discover.Found) error {
+	where := "the inputs"
+	switch {
+	case len(inputs) == 1 && !b.Local:
+		where = inputs[0]
+	case len(inputs) == 0:
+		where = "this user's session stores"
+	}
+	if b.SessionID != "" {
+		return fmt.Errorf("no session in %s has the id %q; `tracectl ls` lists them", where, b.SessionID)
+	}
+	if len(found.Unselected) > 0 {
+		return fmt.Errorf("no %s run in %s, but there are files of %s; change or drop --from",
+			b.From, where, strings.Join(slices.Sorted(maps.Keys(found.Unselected)), ", "))
+	}
+	if found.Report != nil && len(found.Report.Diagnostics) > 0 {
+		return fmt.Errorf("no run in %s: %s", where, found.Report.Diagnostics[0])
+	}
+	return fmt.Errorf("no run in %s (%d files of no known format, %d without activity); the formats are %s",
+		where, found.Unrecognised, b.Summary.Empty, strings.Join(formats.Readable(), ", "))
+}
+
+// addPrompt puts a prompt ahead of the run's own steps.
+func addPrompt(run *trace.Run, prompt trace.Text) {
+	step := &trace.Step{Kind: trace.StepPrompt, Turn: 1, Message: trace.Content{Text: prompt}}
+	at := slices.IndexFunc(run.Steps, func(step *trace.Step) bool { return !step.Copied })
+	if at < 0 {
+		at = len(run.Steps)
+	} else {
+		step.Turn = run.Steps[at].Turn
+	}
+	run.Steps = slices.Insert(run.Steps, at, step)
+	normalize.Run(run)
+}

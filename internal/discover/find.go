@@ -1,0 +1,161 @@
+// Package discover finds the runs in files, folders and archives, and pairs
+// each transcript with its session.
+package discover
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/enrich"
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Layout recognises a folder that an eval runner wrote, by its entries, and
+// returns the jobs that stand for all of its content. It should leave the
+// reading to those jobs, which can use the finder on what is inside.
+type Layout func(ctx context.Context, finder *Finder, folder source.File, entries []source.Entry) ([]Job, bool)
+
+// Finder finds runs. It is safe for concurrent use, and can be copied to vary it.
+type Finder struct {
+	Env *source.Env
+	// From names the harness or format of the files that are given, and
+	// selects among the files of a folder.
+	From string
+	// SessionID is the start of an id that is being looked for. It lets a
+	// subagent's session be a run of its own.
+	SessionID string
+	// Output is a file or folder that is never read, or nil.
+	Output  fs.FileInfo
+	Layouts []Layout
+}
+
+// Found is the result of a search.
+type Found struct {
+	// Jobs are in the order of the inputs, and of names within a folder.
+	Jobs []Job
+	// Unrecognised counts the files of no known format, and Copies the sessions
+	// and transcripts that were found again.
+	Unrecognised, Copies int
+	// Unselected counts, by harness or format, the files that From left out.
+	Unselected map[string]int
+	// Report has what went wrong in unpacking archives.
+	Report *trace.Report
+}
+
+// Find returns the runs at and below the inputs. What cannot be read gives a job that fails.
+func (f *Finder) Find(ctx context.Context, inputs ...source.File) Found {
+	items := (&survey{Finder: f}).run(ctx, inputs, 0)
+	sessions := newPool(items)
+	found := Found{Copies: sessions.copies, Unselected: map[string]int{}, Report: unpackingFaults(items)}
+
+	groups := newGrouping()
+	for _, t := range distinctTranscripts(items, &found) {
+		groups.add(t, sessions.sessionOf(ctx, f.Env, t, false))
+	}
+	for _, next := range items {
+		f.addJobs(&found, next, groups)
+		for _, s := range sessions.byItem[next] {
+			asked := f.SessionID != "" && strings.HasPrefix(s.ID, f.SessionID)
+			if groups.bySession[s] == nil && (sessions.root(s) == s || asked && !strings.HasPrefix(sessions.root(s).ID, f.SessionID)) {
+				found.Jobs = append(found.Jobs, (&group{session: s}).job(enrich.WholeSession))
+			}
+		}
+	}
+	return found
+}
+
+func (f *Finder) selects(kind formats.Kind) bool { return f.From == "" || f.From == kind.Name() }
+
+// addJobs adds what an item gives, but for its sessions.
+func (f *Finder) addJobs(found *Found, next *item, groups *grouping) {
+	switch kind := next.kind; {
+	case next.err != nil:
+		found.Jobs = append(found.Jobs, Failed(next.file.Name, next.err))
+	case next.claimed:
+		found.Jobs = append(found.Jobs, next.jobs...)
+	case kind.Archive:
+	case kind == formats.Kind{}:
+		found.Unrecognised++
+	case kind.Role == format.SideFile:
+		if next.named {
+			err := next.file.Errorf("it is a side file of %s, and no run; give the session's own file, or its folder", kind.Name())
+			found.Jobs = append(found.Jobs, Failed(next.file.Name, err))
+		}
+	case !f.selects(kind):
+		found.Unselected[kind.Name()]++
+	case kind.Format != nil:
+		found.Jobs = append(found.Jobs, formatJob(next))
+	default:
+		for _, g := range groups.byItem[next] {
+			found.Jobs = append(found.Jobs, g.job(enrich.WholeSession))
+		}
+	}
+}
+
+// distinctTranscripts leaves out the files that are copies of earlier ones.
+func distinctTranscripts(items []*item, found *Found) []*transcript {
+	var transcripts []*transcript
+	seen := map[[sha256.Size]byte]bool{}
+	for _, next := range items {
+		switch {
+		case len(next.transcripts) == 0:
+		case seen[next.fingerprint]:
+			found.Copies++
+		default:
+			seen[next.fingerprint], transcripts = true, append(transcripts, next.transcripts...)
+		}
+	}
+	return transcripts
+}
+
+// grouping gathers the transcripts of each session.
+type grouping struct {
+	all       []*group
+	bySession map[*session]*group
+	byID      map[sessionKey]*group
+	// byItem lists each group under the file of its first transcript.
+	byItem map[*item][]*group
+}
+
+func newGrouping() *grouping {
+	return &grouping{bySession: map[*session]*group{}, byID: map[sessionKey]*group{}, byItem: map[*item][]*group{}}
+}
+
+func (g *grouping) add(t *transcript, s *session) {
+	key := sessionKey{t.found.kind.Harness, t.sessionID}
+	target := cmp.Or(g.bySession[s], g.byID[key])
+	if target == nil {
+		target = &group{session: s}
+		g.all, g.byItem[t.found] = append(g.all, target), append(g.byItem[t.found], target)
+	}
+	if s != nil {
+		g.bySession[s] = target
+	}
+	if t.sessionID != "" {
+		g.byID[key] = target
+	}
+	at := len(target.transcripts)
+	for at > 0 && t.precedes(target.transcripts[at-1]) {
+		at--
+	}
+	target.transcripts = slices.Insert(target.transcripts, at, t)
+}
+
+// precedes orders a session's transcripts by time, or else by name, so that
+// out.jsonl comes before out-2.jsonl and that before out-10.jsonl. Otherwise
+// files that the user named keep their order.
+func (t *transcript) precedes(other *transcript) bool {
+	if !t.start.IsZero() && !other.start.IsZero() {
+		return t.start.Before(other.start)
+	}
+	a, b := t.found.file.Name, other.found.file.Name
+	return !t.found.named && filepath.Dir(a) == filepath.Dir(b) && len(a) < len(b)
+}

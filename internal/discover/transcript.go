@@ -1,0 +1,147 @@
+package discover
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/enrich"
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// keptBytes bounds the transcripts that are held from their discovery, which
+// has to read them for their session ids, until their turn comes. Any beyond
+// it are read a second time, so that memory does not grow with the batch.
+const keptBytes = 48 << 20
+
+type budget struct{ used atomic.Int64 }
+
+// admit always lets the first file in, however large.
+func (b *budget) admit(size int64) bool { return b.used.Add(size)-size < keptBytes }
+
+// transcript is one invocation in a file.
+type transcript struct {
+	found *item
+	// position is its place among the file's invocations.
+	position  int
+	sessionID string
+	start     time.Time
+
+	// side and report are nil if they were not kept, or have been used.
+	side   *enrich.Side
+	report *trace.Report
+}
+
+func readTranscripts(ctx context.Context, env *source.Env, found *item, kept *budget) ([]*transcript, error) {
+	sides, err := found.kind.Harness.ReadTranscript(ctx, env, found.file)
+	if err != nil {
+		return nil, err
+	}
+	info, err := found.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	keep := kept.admit(info.Size())
+	transcripts := make([]*transcript, len(sides))
+	for i, side := range sides {
+		side.Run.Source = found.file.Name
+		transcripts[i] = &transcript{found: found, position: i, sessionID: side.Run.SessionID, start: side.Run.Extent().Start}
+		if keep {
+			// The file's report goes with its first invocation.
+			transcripts[i].side, transcripts[i].report = side, env.Log.Take()
+		}
+	}
+	return transcripts, nil
+}
+
+// peek returns the transcript's side and report, and reads them again if they were not kept.
+func (t *transcript) peek(ctx context.Context, env *source.Env) (*enrich.Side, *trace.Report, error) {
+	if t.side != nil {
+		return t.side, t.report, nil
+	}
+	again, err := readTranscripts(ctx, env.Fork(), t.found, new(budget))
+	if err != nil {
+		return nil, nil, err
+	}
+	if t.position >= len(again) {
+		return nil, nil, t.found.file.Errorf("it changed while it was being read")
+	}
+	return again[t.position].side, again[t.position].report, nil
+}
+
+// takeAll returns the transcripts' sides for the caller to use up, with one log for them all.
+func takeAll(ctx context.Context, env *source.Env, transcripts []*transcript) ([]*enrich.Side, *diag.Log, error) {
+	sides, log := make([]*enrich.Side, len(transcripts)), new(diag.Log)
+	for i, t := range transcripts {
+		side, report, err := t.peek(ctx, env)
+		if err != nil {
+			return nil, nil, err
+		}
+		t.side, t.report, sides[i] = nil, nil, side
+		log.Merge(report)
+	}
+	return sides, log, nil
+}
+
+// fingerprint is equal for copies of a file. Different transcripts of one
+// length differ in the ids at their start.
+func fingerprint(sample *format.Sample) [sha256.Size]byte {
+	var size int64
+	if info, err := sample.File.Stat(); err == nil && !sample.Whole {
+		size = info.Size()
+	}
+	return sha256.Sum256(fmt.Appendf(sample.Head[:len(sample.Head):len(sample.Head)], "%d", size))
+}
+
+// group is the transcripts of one session, with that session if it was found.
+type group struct {
+	session     *session
+	transcripts []*transcript
+}
+
+func (g *group) job(scope enrich.Scope) Job {
+	job := Job{Read: func(ctx context.Context, env *source.Env, emit func(*trace.Run) error) error {
+		run, err := g.read(ctx, env, scope)
+		if err != nil {
+			return err
+		}
+		return emit(run)
+	}}
+	if len(g.transcripts) > 0 {
+		first := g.transcripts[0]
+		job.Name, job.Kind, job.SessionID, job.Named = first.found.file.Name, first.found.kind.Name(), first.sessionID, true
+	}
+	if s := g.session; s != nil {
+		job.Name, job.Kind, job.SessionID, job.Named = s.File.Name, s.harness.Name, s.ID, job.Named || s.named
+		if len(g.transcripts) == 0 {
+			job.Updated = s.Updated
+		}
+	}
+	return job
+}
+
+func (g *group) read(ctx context.Context, env *source.Env, scope enrich.Scope) (*trace.Run, error) {
+	sides, printed, err := takeAll(ctx, env, g.transcripts)
+	if err != nil {
+		return nil, err
+	}
+	if g.session == nil {
+		env.Log.Merge(printed.Take())
+		return enrich.Concat(sides), nil
+	}
+	recorded, err := g.session.Load(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	if len(sides) == 0 {
+		return recorded.Run, nil
+	}
+	printed.Withdraw(enrich.Remedied...)
+	env.Log.Merge(printed.Take())
+	return enrich.Join(recorded, sides, scope, env.Log), nil
+}

@@ -1,0 +1,67 @@
+package output
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// maxStem leaves room for a hash, a number and an extension in 255 bytes.
+const maxStem = 160
+
+// Folder is a sink that gives each run a file named for its id.
+type Folder struct {
+	ctx     context.Context
+	path    string
+	to      *format.Format
+	options format.WriteOptions
+	// taken is in lower case, because some file systems ignore case.
+	taken map[string]bool
+}
+
+// Write implements [Sink]. A second run with one id gets a numbered name.
+func (f *Folder) Write(run *trace.Run) error {
+	stem := Stem(run.ID)
+	for n := 2; f.taken[strings.ToLower(stem)]; n++ {
+		stem = Stem(run.ID) + "-" + strconv.Itoa(n)
+	}
+	f.taken[strings.ToLower(stem)] = true
+	sink, err := ToPath(f.ctx, filepath.Join(f.path, stem+f.to.Extension), f.to, f.options)
+	if err != nil {
+		return err
+	}
+	defer sink.Abort()
+	if err := sink.Write(run); err != nil {
+		return err
+	}
+	return sink.Commit()
+}
+
+// Commit implements [Sink].
+func (f *Folder) Commit() error { return nil }
+
+// Abort implements [Sink].
+func (f *Folder) Abort() {}
+
+// Stem returns an id as a file name that is safe on every system. An id that
+// had to change gains a hash, so that different ids keep different names.
+func Stem(id string) string {
+	safe := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("-_.@", r) {
+			return r
+		}
+		return '_'
+	}, id)
+	safe = strings.TrimLeft(safe[:min(len(safe), maxStem)], ".-")
+	if safe == id {
+		return id
+	}
+	hash := sha256.Sum256([]byte(id))
+	return safe + "_" + hex.EncodeToString(hash[:4])
+}
