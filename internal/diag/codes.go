@@ -28,6 +28,7 @@ const (
 	MissingDetail   Code = "missing-detail"
 	NoBoundaries    Code = "no-boundaries"
 	UsageUnrecorded Code = "usage-unrecorded"
+	UsageAssumed    Code = "usage-assumed"
 	HarnessNotice   Code = "harness-notice"
 	TotalGap        Code = "total-gap"
 	SessionCut      Code = "session-cut"
@@ -66,6 +67,7 @@ var Codes = []Definition{
 	{MissingDetail, trace.Note, "An optional side file, such as a log or spilled output, is absent, so the trace has less detail."},
 	{NoBoundaries, trace.Note, "The input does not show where one model request ends and the next begins."},
 	{UsageUnrecorded, trace.Note, "The harness recorded no usage, or only a placeholder, for a request."},
+	{UsageAssumed, trace.Note, "What the token counts include depends on a version that the input does not show, so the likeliest was assumed."},
 	{HarnessNotice, trace.Note, "The harness printed a warning or retried a request."},
 	{TotalGap, trace.Note, "The requests differ from the harness's total in a way that this harness is known to cause."},
 	{SessionCut, trace.Note, "The session stops before the transcript does, as after a kill. The rest came from the transcript."},
