@@ -1,0 +1,108 @@
+// Package selection chooses runs by their time, folder and outcome.
+package selection
+
+import (
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Filter holds conditions that a run must all meet. The zero value keeps any run.
+type Filter struct {
+	// Window keeps a run that has a step in it.
+	Window Window
+	// Cwd keeps runs in this folder or below it.
+	Cwd string
+	// Outcomes keeps runs that ended in one of these ways.
+	Outcomes []string
+}
+
+// Outcomes are the values of --outcome.
+var Outcomes = []string{string(trace.Completed), string(trace.Failed), string(trace.Interrupted), trace.Outcome("").String()}
+
+// NewFilter checks the outcomes, and makes a relative cwd absolute.
+func NewFilter(window Window, cwd string, outcomes []string) (Filter, error) {
+	for _, outcome := range outcomes {
+		if !slices.Contains(Outcomes, outcome) {
+			return Filter{}, fmt.Errorf("--outcome: %q is not an outcome; use %s", outcome, strings.Join(Outcomes, ", "))
+		}
+	}
+	// The run may come from another system, so either kind of root counts.
+	if rooted := strings.HasPrefix(cwd, "/") || strings.Index(cwd, ":") == 1; cwd != "" && !rooted {
+		var err error
+		if cwd, err = filepath.Abs(cwd); err != nil {
+			return Filter{}, fmt.Errorf("--cwd: %w", err)
+		}
+	}
+	return Filter{Window: window, Cwd: cwd, Outcomes: outcomes}, nil
+}
+
+// Keep reports whether a run meets the conditions.
+func (f Filter) Keep(run *trace.Run) bool {
+	return (len(f.Outcomes) == 0 || slices.Contains(f.Outcomes, run.Outcome.String())) &&
+		(f.Cwd == "" || run.Cwd != "" && strings.HasPrefix(asFolder(run.Cwd), asFolder(f.Cwd))) &&
+		(f.Window.IsOpen() || activeIn(f.Window, run))
+}
+
+func asFolder(path string) string {
+	return strings.TrimRight(strings.ReplaceAll(path, `\`, "/"), "/") + "/"
+}
+
+func activeIn(window Window, root *trace.Run) bool {
+	for run := range root.Tree() {
+		for _, step := range run.Steps {
+			if !step.Copied && (window.Holds(step.Interval.Start) || window.Holds(step.Interval.End)) {
+				return true
+			}
+		}
+	}
+	return root.Extent().Start.IsZero() && window.Holds(Extent(root).Start)
+}
+
+// Extent is that of the run's own events, or of its eval phases if it has none,
+// as a trial that left no trace does.
+func Extent(run *trace.Run) trace.Interval {
+	extent := run.Extent()
+	if eval := run.Eval; eval != nil && extent.Start.IsZero() {
+		return eval.Setup.Union(eval.Task).Union(eval.Teardown).Union(eval.Scoring)
+	}
+	return extent
+}
+
+// Last yields the n runs that were active most recently, oldest first, and holds
+// no more than that many. Errors pass through at once.
+func Last(runs iter.Seq2[*trace.Run, error], n int) iter.Seq2[*trace.Run, error] {
+	type dated struct {
+		run *trace.Run
+		end time.Time
+	}
+	return func(yield func(*trace.Run, error) bool) {
+		var latest []dated
+		for run, err := range runs {
+			if err != nil {
+				if !yield(nil, err) {
+					return
+				}
+				continue
+			}
+			end := Extent(run).End
+			at := len(latest)
+			for at > 0 && latest[at-1].end.After(end) {
+				at--
+			}
+			if latest = slices.Insert(latest, at, dated{run, end}); len(latest) > n {
+				latest = slices.Delete(latest, 0, 1)
+			}
+		}
+		for _, kept := range latest {
+			if !yield(kept.run, nil) {
+				return
+			}
+		}
+	}
+}

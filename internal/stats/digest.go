@@ -1,0 +1,167 @@
+package stats
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/price"
+	"github.com/tracectl/tracectl/internal/selection"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// digest is what there is to count in a run. It holds none of the run's content.
+type digest struct {
+	key                                 key
+	session, harness, project, evalCase string
+	model                               string
+	start                               time.Time
+	failed                              bool
+	trial                               *trial
+	entries                             []entry
+	judges                              []entry
+}
+
+type trial struct {
+	passed trace.Optional[bool]
+	scores map[string]float64
+}
+
+// entry is a request with its calls, or a run's unattributed spend.
+type entry struct {
+	key             key
+	charge          price.Charge
+	bounded, failed bool
+	duration        trace.Optional[time.Duration]
+	calls           []call
+}
+
+type call struct {
+	name           string
+	nested, failed bool
+	duration       trace.Optional[time.Duration]
+	// exclusive is the part of the duration that no other call accounts for.
+	exclusive trace.Optional[time.Duration]
+}
+
+// key stands for a request or a run, in whichever file it is found.
+type key uint64
+
+// identity is what a key is the hash of.
+type identity struct {
+	scope, id            string
+	nanos, input, output int64
+}
+
+var seed = maphash.MakeSeed()
+
+func (i identity) key() key { return key(maphash.Comparable(seed, i)) }
+
+func newDigest(root *trace.Run, prices *price.Table) *digest {
+	d := &digest{
+		key:     identity{id: root.ID}.key(),
+		session: cmp.Or(root.SessionID, root.ID),
+		harness: root.Agent.Name,
+		project: root.Cwd,
+		model:   display.Model(root),
+		start:   selection.Extent(root).Start,
+		failed:  root.Outcome == trace.Failed,
+	}
+	exclusive := exclusiveTimes(root)
+	charges := prices.Charges(root)
+	d.entries = make([]entry, len(charges))
+	for i, charge := range charges {
+		e := &d.entries[i]
+		e.key = identify(&charge).key()
+		if step := charge.Step; step != nil {
+			e.bounded, e.failed = !step.Request.Unbounded, step.Request.Error != ""
+			e.duration = step.Interval.Duration()
+			e.calls = appendCalls(nil, step.Request.Calls, false, exclusive)
+		}
+		charge.Run, charge.Step = nil, nil
+		e.charge = charge
+	}
+	if root.Eval != nil {
+		d.addEval(root, prices)
+	}
+	return d
+}
+
+func (d *digest) addEval(root *trace.Run, prices *price.Table) {
+	eval := root.Eval
+	d.key = identity{scope: eval.Experiment + "\x00" + eval.Case + "\x00" + eval.Trial, id: root.ID}.key()
+	d.evalCase = eval.Case
+	d.trial = &trial{passed: eval.Passed, scores: map[string]float64{}}
+	for _, score := range eval.Scores {
+		if score.Value.Known {
+			d.trial.scores[score.Name] = score.Value.Value
+		}
+	}
+	for _, judge := range price.Judges(root) {
+		d.judges = append(d.judges, entry{charge: prices.JudgeCharge(judge), bounded: true, duration: judge.Interval.Duration()})
+	}
+}
+
+// identify picks what a copy of a request shares with the original, and no
+// other request does.
+func identify(charge *price.Charge) identity {
+	id := identity{input: charge.Usage.Input.Value}
+	step := charge.Step
+	if step != nil && step.Request.ID != "" {
+		// The input count guards against a gateway that gives all responses one id.
+		id.id = step.Request.ID
+		return id
+	}
+	id.output = charge.Usage.Output.Value
+	if step == nil {
+		id.scope = charge.Run.ID
+		return id
+	}
+	// Parallel trials can agree in tokens and in whole seconds, but not in milliseconds.
+	if end := cmp.Or(step.Interval.End, step.Interval.Start); end.Nanosecond() != 0 && id.input > 0 {
+		id.nanos = end.UnixNano()
+		return id
+	}
+	id.scope, id.id = charge.Run.ID, step.ID
+	return id
+}
+
+func appendCalls(list []call, calls []*trace.Call, nested bool, exclusive map[*trace.Call]time.Duration) []call {
+	for _, c := range calls {
+		own, known := exclusive[c]
+		list = append(list, call{
+			name: c.Name, nested: nested, failed: display.Failed(c),
+			duration:  c.Interval.Duration(),
+			exclusive: trace.Optional[time.Duration]{Value: own, Known: known},
+		})
+		list = appendCalls(list, c.Nested, true, exclusive)
+	}
+	return list
+}
+
+// exclusiveTimes divides the time in which each agent waited for tools among its
+// calls, so that overlaps count once. Background work is no waiting, and a
+// subagent's time is that of its own requests and calls.
+func exclusiveTimes(root *trace.Run) map[*trace.Call]time.Duration {
+	times := map[*trace.Call]time.Duration{}
+	for run := range root.Tree() {
+		var timed []*trace.Call
+		for step, c := range run.Calls() {
+			if !step.Copied && c.Interval.Duration().Known && !c.Background && c.Kind != trace.CallAgent && len(c.Children) == 0 {
+				timed = append(timed, c)
+			}
+		}
+		slices.SortStableFunc(timed, func(a, b *trace.Call) int { return a.Interval.Start.Compare(b.Interval.Start) })
+		var busyUntil time.Time
+		for _, c := range timed {
+			if c.Interval.Start.After(busyUntil) {
+				busyUntil = c.Interval.Start
+			}
+			times[c] = max(c.Interval.End.Sub(busyUntil), 0)
+			busyUntil = busyUntil.Add(times[c])
+		}
+	}
+	return times
+}

@@ -1,0 +1,185 @@
+package stats
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/trace"
+)
+
+type (
+	integer = trace.Optional[int64]
+	decimal = trace.Optional[float64]
+)
+
+// record is [Figures] as JSON members and CSV columns. What is unknown is left out.
+type record struct {
+	Runs                 integer `json:"runs,omitzero"`
+	FailedRuns           integer `json:"failed_runs,omitzero"`
+	Requests             integer `json:"requests,omitzero"`
+	FailedRequests       integer `json:"failed_requests,omitzero"`
+	RequestsWithoutUsage integer `json:"requests_without_usage,omitzero"`
+	Calls                integer `json:"calls,omitzero"`
+	NestedCalls          integer `json:"nested_calls,omitzero"`
+	FailedCalls          integer `json:"failed_calls,omitzero"`
+
+	Prompt       integer `json:"prompt_tokens,omitzero"`
+	Completion   integer `json:"completion_tokens,omitzero"`
+	Cached       integer `json:"cached_tokens,omitzero"`
+	CacheWrite   integer `json:"cache_write_tokens,omitzero"`
+	CacheWrite5m integer `json:"cache_write_5m_tokens,omitzero"`
+	CacheWrite1h integer `json:"cache_write_1h_tokens,omitzero"`
+	Reasoning    integer `json:"reasoning_tokens,omitzero"`
+	CacheHitRate decimal `json:"cache_hit_rate,omitzero"`
+
+	ModelSeconds decimal `json:"model_seconds,omitzero"`
+	ToolSeconds  decimal `json:"tool_seconds,omitzero"`
+
+	Cost           decimal `json:"cost_usd,omitzero"`
+	ReportedCost   decimal `json:"reported_cost_usd,omitzero"`
+	EstimatedCost  decimal `json:"estimated_cost_usd,omitzero"`
+	UnpricedTokens integer `json:"unpriced_tokens,omitzero"`
+
+	Trials   integer `json:"trials,omitzero"`
+	Graded   integer `json:"graded_trials,omitzero"`
+	Passed   integer `json:"passed_trials,omitzero"`
+	PassRate decimal `json:"pass_rate,omitzero"`
+
+	MeanScores map[string]float64 `json:"mean_scores,omitzero"`
+}
+
+func known(n int) integer { return trace.Some(int64(n)) }
+
+// rounded hides the error that sums of floats gather.
+func rounded(d decimal) decimal {
+	if scaled := math.Round(d.Value * 1e9); !math.IsInf(scaled, 0) {
+		d.Value = scaled / 1e9
+	}
+	return d
+}
+
+func seconds(d trace.Optional[time.Duration]) decimal {
+	return decimal{Value: float64(d.Value.Milliseconds()) / 1000, Known: d.Known}
+}
+
+func (r *record) setRuns(f *Figures) {
+	r.Runs, r.FailedRuns = known(f.Runs), known(f.FailedRuns)
+	r.Calls, r.NestedCalls, r.FailedCalls = known(f.Calls), known(f.NestedCalls), known(f.FailedCalls)
+	r.ToolSeconds = seconds(f.ToolTime)
+	if f.Trials > 0 {
+		r.Trials, r.Graded, r.Passed = known(f.Trials), known(f.Graded), known(f.Passed)
+		r.PassRate, r.MeanScores = rounded(f.PassRate()), f.MeanScores()
+	}
+}
+
+// setRequests always gives the two main counts, as sums of what is on record.
+func (r *record) setRequests(f *Figures) {
+	r.Requests, r.FailedRequests, r.RequestsWithoutUsage = known(f.Requests), known(f.FailedRequests), known(f.RequestsWithoutUsage)
+	r.Prompt, r.Completion = trace.Some(f.Usage.Input.Value), trace.Some(f.Usage.Output.Value)
+	r.Cached, r.Reasoning, r.CacheHitRate = f.Usage.CacheRead, f.Usage.Reasoning, rounded(f.CacheHitRate())
+	r.CacheWrite, r.CacheWrite5m, r.CacheWrite1h = f.Usage.CacheWrite, f.Usage.CacheWrite5m, f.Usage.CacheWrite1h
+	r.ModelSeconds = seconds(f.ModelTime)
+	r.Cost, r.ReportedCost, r.EstimatedCost = rounded(f.Cost.USD()), rounded(f.Cost.Reported), rounded(f.Cost.Estimated)
+	r.UnpricedTokens = trace.Some(f.Cost.UnpricedTokens)
+}
+
+type groupRecord struct {
+	Key string `json:"key"`
+	record
+}
+
+func (r *Report) groupRecords() []groupRecord {
+	records := make([]groupRecord, len(r.Groups))
+	for i, group := range r.Groups {
+		records[i].Key = group.Key
+		records[i].setRuns(&group.Figures)
+		if r.By != ByTool {
+			records[i].setRequests(&group.Figures)
+		}
+	}
+	return records
+}
+
+// WriteJSON writes the report as one indented document.
+func (r *Report) WriteJSON(w io.Writer) error {
+	document := struct {
+		Version        int           `json:"version"`
+		By             string        `json:"by"`
+		Totals         record        `json:"totals"`
+		Groups         []groupRecord `json:"groups"`
+		Judges         *record       `json:"judges,omitzero"`
+		Duplicates     int           `json:"duplicate_requests"`
+		UnpricedModels []string      `json:"unpriced_models,omitzero"`
+		PriceSource    string        `json:"price_source,omitzero"`
+	}{Version: 1, By: string(r.By), Groups: r.groupRecords(), Duplicates: r.Duplicates, UnpricedModels: r.UnpricedModels, PriceSource: r.PriceSource}
+	document.Totals.setRuns(&r.Totals)
+	document.Totals.setRequests(&r.Totals)
+	if r.Judges.Requests > 0 {
+		document.Judges = new(record)
+		document.Judges.setRequests(&r.Judges)
+	}
+	return writeIndented(w, &document)
+}
+
+func writeIndented[T any](w io.Writer, document *T) error {
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, jsonl.Append(nil, document), "", "  "); err != nil {
+		return err
+	}
+	indented.WriteByte('\n')
+	_, err := indented.WriteTo(w)
+	return err
+}
+
+// WriteCSV writes a header and a row for each group. The columns are the numeric
+// members of the JSON form.
+func (r *Report) WriteCSV(w io.Writer) error {
+	names, _ := record{}.cells()
+	rows := [][]string{append([]string{string(r.By)}, names...)}
+	for _, group := range r.groupRecords() {
+		_, values := group.cells()
+		rows = append(rows, append([]string{inert(group.Key)}, values...))
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func (r record) cells() (names, values []string) {
+	for field, member := range reflect.ValueOf(r).Fields() {
+		var number decimal
+		switch value := member.Interface().(type) {
+		case integer:
+			number = decimal{Value: float64(value.Value), Known: value.Known}
+		case decimal:
+			number = value
+		default:
+			continue
+		}
+		cell := ""
+		if number.Known {
+			cell = strconv.FormatFloat(number.Value, 'f', -1, 64)
+		}
+		names, values = append(names, strings.TrimSuffix(field.Tag.Get("json"), ",omitzero")), append(values, cell)
+	}
+	return names, values
+}
+
+// inert keeps a spreadsheet from running a cell as a formula. Where the list
+// separator is a semicolon, a cell begins after each of those too.
+func inert(cell string) string {
+	parts := strings.Split(display.Line(cell), ";")
+	for i, part := range parts {
+		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
+			parts[i] = "'" + part
+		}
+	}
+	return strings.Join(parts, ";")
+}

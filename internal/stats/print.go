@@ -1,0 +1,189 @@
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/view/terminal"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// column fills a column with one cell for each row.
+func column[Row any](rows []Row, c terminal.Column, cell func(Row) terminal.Span) terminal.Column {
+	for _, row := range rows {
+		c.Cells = append(c.Cells, cell(row))
+	}
+	return c
+}
+
+func plain(text string) terminal.Span { return terminal.Span{Text: text} }
+
+func styled(style terminal.Style, text string) terminal.Span {
+	return terminal.Span{Text: text, Style: style}
+}
+
+// shown words a value if it is known.
+func shown[T any](value trace.Optional[T], word func(T) string) string {
+	if !value.Known {
+		return ""
+	}
+	return word(value.Value)
+}
+
+// followed puts words after a figure, if there is one.
+func followed(figure, words string) string {
+	if figure == "" {
+		return ""
+	}
+	return figure + " " + words
+}
+
+// nonzero gives a count, or "" for none.
+func nonzero[N int | int64](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return display.Exact(int64(n))
+}
+
+// Print writes the groups as a table, and the totals below it.
+func (r *Report) Print(w io.Writer, screen terminal.Screen) error {
+	_, err := io.WriteString(w, display.Join("\n", screen.Table(r.columns()), screen.Facts(r.facts())))
+	return err
+}
+
+func (r *Report) columns() []terminal.Column {
+	number := func(title string, spare int, style terminal.Style, cell func(*Group) string) terminal.Column {
+		return column(r.Groups, terminal.Column{Title: title, Right: true, Spare: spare},
+			func(g *Group) terminal.Span { return styled(style, cell(g)) })
+	}
+	name := terminal.Column{Title: strings.ToUpper(string(r.By)), Least: 20, KeepEnd: r.By == ByProject}
+	name = column(r.Groups, name, func(g *Group) terminal.Span {
+		if g.Key == "" {
+			return styled(terminal.Dim, "(unknown)")
+		}
+		return styled(terminal.Accent, g.Key)
+	})
+	runs := number("RUNS", 5, terminal.Plain, func(g *Group) string { return nonzero(g.Runs) })
+	calls := number("CALLS", 4, terminal.Plain, func(g *Group) string { return nonzero(g.Calls + g.NestedCalls) })
+	failed := number("FAILED", 3, terminal.Bad, func(g *Group) string { return nonzero(g.FailedCalls) })
+	if r.By == ByTool {
+		return []terminal.Column{name, runs, calls, failed,
+			number("TIME", 1, terminal.Plain, func(g *Group) string { return shown(g.ToolTime, display.Duration) }),
+			r.bars(func(g *Group) float64 { return float64(g.Calls + g.NestedCalls) }),
+		}
+	}
+	scoreRank := 8
+	if r.By == ByCase {
+		scoreRank = 1
+	}
+	return []terminal.Column{name, runs,
+		number("PASSED", 1, terminal.Plain, func(g *Group) string { return g.passes() }),
+		number("SCORE", scoreRank, terminal.Plain, func(g *Group) string { return g.score() }),
+		number("REQUESTS", 6, terminal.Plain, func(g *Group) string { return nonzero(g.Requests) }),
+		calls, failed,
+		number("INPUT", 0, terminal.Plain, func(g *Group) string { return shown(g.Usage.Input, display.Count) }),
+		number("CACHED", 7, terminal.Plain, func(g *Group) string { return shown(g.CacheHitRate(), display.Percent) }),
+		number("CACHE WRITE", 12, terminal.Plain, func(g *Group) string { return shown(g.Usage.CacheWrite, display.Count) }),
+		number("OUTPUT", 2, terminal.Plain, func(g *Group) string { return shown(g.Usage.Output, display.Count) }),
+		number("REASONING", 13, terminal.Plain, func(g *Group) string { return shown(g.Usage.Reasoning, display.Count) }),
+		number("IN MODEL", 10, terminal.Plain, func(g *Group) string { return shown(g.ModelTime, display.Duration) }),
+		number("IN TOOLS", 11, terminal.Plain, func(g *Group) string { return shown(g.ToolTime, display.Duration) }),
+		number("COST", 0, terminal.Bold, func(g *Group) string { return g.Cost.String() }),
+		r.bars(func(g *Group) float64 { return g.Cost.USD().Value }),
+	}
+}
+
+// bars draws each group's size beside the largest, so that a jump stands out.
+func (r *Report) bars(size func(*Group) float64) terminal.Column {
+	const width = 12
+	eighths := []rune(" ▏▎▍▌▋▊▉")
+	largest := 0.0
+	for _, group := range r.Groups {
+		largest = max(largest, size(group))
+	}
+	return column(r.Groups, terminal.Column{Spare: 14}, func(g *Group) terminal.Span {
+		if len(r.Groups) < 2 || size(g) <= 0 {
+			return plain("")
+		}
+		length := max(int(min(size(g)/largest, 1)*width*8), 1)
+		return styled(terminal.Accent, strings.Repeat("█", length/8)+string(eighths[length%8]))
+	})
+}
+
+func (f *Figures) passes() string {
+	if f.Graded == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", f.Passed, f.Graded)
+}
+
+// score gives the mean of the only score, or of each under its name.
+func (f *Figures) score() string {
+	means := f.MeanScores()
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(means)) {
+		value := display.Score(trace.Some(means[name]))
+		if len(means) == 1 {
+			return value
+		}
+		parts = append(parts, name+"="+value)
+	}
+	return strings.Join(parts, " ")
+}
+
+func (r *Report) facts() []terminal.Fact {
+	fact := func(label string, parts ...terminal.Span) terminal.Fact {
+		return terminal.Fact{Label: label, Parts: parts}
+	}
+	part := func(figure, words string) terminal.Span { return plain(followed(figure, words)) }
+	failed := func(n int) terminal.Span { return styled(terminal.Bad, followed(nonzero(n), "failed")) }
+	total := func(n int) terminal.Span { return styled(terminal.Bold, display.Exact(int64(n))) }
+	tokens := func(n trace.Optional[int64]) terminal.Span {
+		return styled(terminal.Bold, followed(shown(n, display.Exact), "tokens"))
+	}
+	duration := func(d trace.Optional[time.Duration], words string) terminal.Span {
+		return part(shown(d, display.Duration), words)
+	}
+	t, usage := &r.Totals, r.Totals.Usage
+	facts := []terminal.Fact{
+		fact("Runs", total(t.Runs), failed(t.FailedRuns)),
+		fact("Requests", total(t.Requests), failed(t.FailedRequests), part(nonzero(t.RequestsWithoutUsage), "without usage"),
+			styled(terminal.Dim, followed(nonzero(r.Duplicates), "found twice, counted once"))),
+		fact("Calls", total(t.Calls+t.NestedCalls), failed(t.FailedCalls), part(nonzero(t.NestedCalls), "made by scripts")),
+		fact("Input", tokens(usage.Input), part(shown(t.CacheHitRate(), display.Percent), "read from cache"),
+			part(nonzero(usage.CacheWrite.Value), "written to it")),
+		fact("Output", tokens(usage.Output), part(nonzero(usage.Reasoning.Value), "reasoning")),
+		fact("Time", duration(t.ModelTime, "in the model"), duration(t.ToolTime, "in tools")),
+		fact("Cost", styled(terminal.Bold, followed(shown(t.Cost.Reported, display.Money), "reported")),
+			styled(terminal.Bold, followed(shown(t.Cost.Estimated, display.Money), "estimated")),
+			styled(terminal.Caution, followed(nonzero(t.Cost.UnpricedTokens), "tokens unpriced"))),
+	}
+	if t.Trials > 0 {
+		facts = append(facts, fact("Trials", total(t.Trials),
+			plain(shown(t.PassRate(), func(rate float64) string { return t.passes() + " passed (" + display.Percent(rate) + ")" })),
+			part(nonzero(t.Trials-t.Graded), "without a verdict"), part(t.score(), "mean score")))
+	}
+	if judges := &r.Judges; judges.Requests > 0 {
+		facts = append(facts, fact("Judges", plain(display.Plural(judges.Requests, "request")),
+			plain(display.Tokens(judges.Usage)), plain(judges.Cost.String()), styled(terminal.Dim, "not counted above")))
+	}
+	return append(facts, fact("Prices", styled(terminal.Dim, r.PriceSource), styled(terminal.Caution, r.unpricedAdvice())))
+}
+
+func (r *Report) unpricedAdvice() string {
+	if len(r.UnpricedModels) == 0 {
+		return ""
+	}
+	var names []string
+	for _, name := range r.UnpricedModels {
+		names = append(names, cmp.Or(name, "(unknown)"))
+	}
+	return "none for " + strings.Join(names, ", ") + "; see --prices"
+}

@@ -1,0 +1,120 @@
+package terminal
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/price"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// ShowOptions say how much of a run to show.
+type ShowOptions struct {
+	// Errors keeps only what failed or never ended.
+	Errors bool
+	// Full shows all text, with reasoning, arguments and results.
+	Full bool
+	// Step, if it is not 0, shows only the step with that number, in full.
+	Step int
+	// Prices is required.
+	Prices *price.Table
+}
+
+// Show writes a summary of a run, and then its steps as a tree.
+func Show(w io.Writer, run *trace.Run, screen Screen, options ShowOptions) error {
+	options.Full = options.Full || options.Step != 0
+	outline := outliner{ShowOptions: options}
+	nodes := outline.run(run, true)
+	out := bufio.NewWriter(w)
+	if options.Step == 0 {
+		fmt.Fprintln(out, screen.Facts(append(overview(run, screen, options.Prices), evalFacts(run.Eval, options)...)))
+	} else if step := findStep(nodes, options.Step); step != nil {
+		nodes = []*node{step}
+	} else {
+		return fmt.Errorf("--step %d: run %s has %s", options.Step, display.Line(run.ID), display.Plural(outline.steps, "step"))
+	}
+
+	empty := "No steps."
+	if options.Errors {
+		nodes, empty = onlyFailures(nodes), "No request or call failed."
+	}
+	if len(nodes) == 0 {
+		fmt.Fprintln(out, empty)
+	} else {
+		newTree(out, screen, outline.steps, run.Extent(), options.Full).draw(nodes)
+	}
+	return out.Flush()
+}
+
+func overview(run *trace.Run, screen Screen, prices *price.Table) []Fact {
+	extent, activity, cost := run.Extent(), display.ActivityOf(run), prices.Total(run)
+	start := ""
+	if !extent.Start.IsZero() {
+		start = extent.Start.In(screen.Zone).Format("2006-01-02 15:04:05 MST")
+	}
+	// The harness's own figure is worth a look where it is not the one shown.
+	reported := ""
+	if own := display.Cost(run.Reported); run.Reported.Cost.Value > 0 && own != cost.String() {
+		reported = "the harness's own total is " + own
+	}
+	return []Fact{
+		{"Run", []Span{{run.ID, Accent}, Outcome(run.Outcome)}},
+		{"Error", []Span{{display.Excerpt(trace.NewText(run.Error), 1000), Bad}}},
+		{"Agent", []Span{{Text: display.Join(" ", run.Agent.Name, run.Agent.Version)}, {Text: display.Model(run)}, {run.Cwd, Dim}}},
+		{"Time", []Span{{display.Elapsed(extent), Bold}, {Text: start}}},
+		{"Work", []Span{{Text: activity.Work()}, {activity.Failures(), Bad}}},
+		{"Spend", []Span{{Text: display.Tokens(run.TreeSpend().Usage)}, {cost.String(), Bold}, {reported, Dim}}},
+	}
+}
+
+func evalFacts(eval *trace.Eval, options ShowOptions) []Fact {
+	if eval == nil {
+		return nil
+	}
+	note := func(text string, style Style) Span {
+		if options.Full {
+			return Span{text, style}
+		}
+		return Span{display.Excerpt(trace.NewText(text), 300), style}
+	}
+	trial := Fact{"Case", []Span{{eval.Case, Bold}}}
+	if eval.Passed.Known {
+		trial.Parts = append(trial.Parts, Verdict(eval.Passed.Value))
+	}
+	trial.Parts = append(trial.Parts, Span{eval.Trial, Dim}, note(eval.Error, Bad))
+	facts := []Fact{trial}
+	for _, score := range eval.Scores {
+		facts = append(facts, Fact{"Score", []Span{{display.Join(" ", score.Name, display.Score(score.Value)), Bold}, note(score.Explanation, Plain)}})
+		for _, check := range score.Checks {
+			if !check.Passed {
+				facts = append(facts, Fact{"", []Span{{"✗ " + check.Name, Bad}, note(check.Notes, Plain)}})
+			} else if options.Full {
+				facts = append(facts, Fact{"", []Span{{"✓ " + check.Name, Good}, note(check.Notes, Plain)}})
+			}
+		}
+	}
+	return facts
+}
+
+// Outcome is the name of an outcome, in its colour.
+func Outcome(outcome trace.Outcome) Span {
+	switch outcome {
+	case trace.Completed:
+		return Span{outcome.String(), Good}
+	case trace.Failed:
+		return Span{outcome.String(), Alarm}
+	case trace.Interrupted:
+		return Span{outcome.String(), Caution}
+	}
+	return Span{outcome.String(), Dim}
+}
+
+// Verdict is "pass" or "fail", in its colour.
+func Verdict(passed bool) Span {
+	if passed {
+		return Span{display.PassOrFail(passed), Good}
+	}
+	return Span{display.PassOrFail(passed), Bad}
+}
