@@ -17,39 +17,69 @@ type Encoder struct {
 	// SaveFile stores a medium at a path relative to the document. Without it,
 	// a placeholder stands for the medium's bytes.
 	SaveFile func(path string, data []byte) error
+	// Standalone is for a receiver that follows no paths. A run that was read
+	// from several files is then written whole and in our own form, without
+	// what only its producer knew.
+	Standalone bool
 	// Log gathers what could not be written.
 	Log diag.Log
 
 	w       io.Writer
 	buffer  []byte
 	version string
-	saved   map[string]bool
-	err     error
+	// plain is set while Foreign is ignored.
+	plain bool
+	saved map[string]bool
+	err   error
 }
 
 // Encode writes a run as one line, a step at a time.
 func (e *Encoder) Encode(w io.Writer, run *trace.Run) error {
 	e.w, e.version, e.err = w, e.versionFor(run), nil
-	head := newHeader(run)
-	// Intake would make up a session id.
-	head.SessionID = cmp.Or(head.SessionID, run.ID)
-	e.document(run, head)
+	e.plain = e.Standalone && spansFiles(run)
+	e.document(subdocument{run: run, role: asRoot})
 	e.buffer = append(e.buffer, '\n')
 	e.flush()
 	return e.err
 }
 
-func (e *Encoder) document(run *trace.Run, head *header) {
+// subdocument is a run with the part that it plays in a document.
+type subdocument struct {
+	run  *trace.Run
+	role role
+}
+
+type role int
+
+const (
+	asRoot role = iota
+	asSubagent
+	asCompaction
+)
+
+func (e *Encoder) document(doc subdocument) {
+	kept := e.keptOfRun(doc.run)
+	if kept.Continued != nil {
+		e.noteLinked()
+		doc.run = kept.Continued.before(doc.run)
+	}
 	e.buffer = append(e.buffer, `{"schema_version":"`+e.version+`"`...)
-	e.members(jsonl.Append(nil, head))
+	if head := kept.Header.apply(doc.header()); head != "{}" {
+		e.buffer = append(append(e.buffer, ','), head[1:len(head)-1]...)
+	}
 	e.buffer = append(e.buffer, `,"steps":[`...)
 	number := 0
-	for written := range e.steps(run) {
+	for written, changes := range e.steps(doc.run, kept.Lead) {
 		if number++; number > 1 {
 			e.buffer = append(e.buffer, ',')
 		}
 		written.ID = number
-		if e.buffer = jsonl.Append(e.buffer, written); len(e.buffer) >= flushSize {
+		if changes == (patch{}) {
+			e.buffer = jsonl.Append(e.buffer, written)
+		} else {
+			e.buffer = append(e.buffer, changes.apply(string(jsonl.Append(nil, written)))...)
+		}
+		if len(e.buffer) >= flushSize {
 			e.flush()
 		}
 		if e.err != nil {
@@ -57,46 +87,69 @@ func (e *Encoder) document(run *trace.Run, head *header) {
 		}
 	}
 	e.buffer = append(e.buffer, ']')
-	e.subagents(run)
+	e.embed(reorder(e.embedded(doc.run), kept.Order))
 	e.buffer = append(e.buffer, '}')
 }
 
-// members adds the members of an encoded object to the one that is open.
-func (e *Encoder) members(object []byte) {
-	if inner := object[1 : len(object)-1]; len(inner) > 0 {
-		e.buffer = append(append(e.buffer, ','), inner...)
+func (e *Encoder) embed(children []subdocument) {
+	if len(children) == 0 {
+		return
 	}
+	e.buffer = append(e.buffer, `,"subagent_trajectories":[`...)
+	for i, child := range children {
+		if i > 0 {
+			e.buffer = append(e.buffer, ',')
+		}
+		e.document(child)
+	}
+	e.buffer = append(e.buffer, ']')
 }
 
-// subagents embeds the run's subagents and the requests of its compactions.
-func (e *Encoder) subagents(run *trace.Run) {
-	separator := `,"subagent_trajectories":[`
-	embed := func(child *trace.Run, head *header) {
-		e.buffer, separator = append(e.buffer, separator...), ","
-		e.document(child, head)
+// embedded lists the run's subagents and the requests of its compactions.
+func (e *Encoder) embedded(run *trace.Run) []subdocument {
+	var children []subdocument
+	add := func(runs []*trace.Run) {
+		for _, child := range runs {
+			if e.keptOfRun(child).Linked {
+				e.noteLinked()
+			} else {
+				children = append(children, subdocument{child, asSubagent})
+			}
+		}
+	}
+	var addOfCalls func([]*trace.Call)
+	addOfCalls = func(calls []*trace.Call) {
+		for _, call := range calls {
+			add(call.Children)
+			addOfCalls(call.Nested)
+		}
 	}
 	for _, step := range run.Steps {
 		switch {
 		case step.Request == nil:
 		case step.Kind == trace.StepCompaction:
-			child := compactionRun(run, step)
-			head := newHeader(child)
-			head.Extra.Own.Compaction = true
-			embed(child, head)
+			children = append(children, subdocument{compactionRun(run, step), asCompaction})
 		default:
-			for _, call := range (&trace.Run{Steps: []*trace.Step{step}}).Calls() {
-				for _, child := range call.Children {
-					embed(child, newHeader(child))
-				}
-			}
+			addOfCalls(step.Request.Calls)
 		}
 	}
-	for _, child := range run.Children {
-		embed(child, newHeader(child))
+	add(run.Children)
+	return children
+}
+
+func (e *Encoder) noteLinked() {
+	e.Log.Add(diag.MissingDetail, diag.Pos{}, "a subagent or continuation in a file of its own is still only referred to; keep that file beside the output")
+}
+
+// header returns the encoded header.
+func (doc subdocument) header() string {
+	head := newHeader(doc.run)
+	head.Extra.Own.Compaction = doc.role == asCompaction
+	if doc.role == asRoot {
+		// Intake would make up a session id.
+		head.SessionID = cmp.Or(head.SessionID, doc.run.ID)
 	}
-	if separator == "," {
-		e.buffer = append(e.buffer, ']')
-	}
+	return string(jsonl.Append(nil, head))
 }
 
 // compactionRun makes a run of a compaction's request, because only agent

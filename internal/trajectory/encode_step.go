@@ -10,17 +10,21 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// steps yields a run's ATIF steps, which are not yet numbered.
-func (e *Encoder) steps(run *trace.Run) iter.Seq[*step] {
-	return func(yield func(*step) bool) {
-		if lead := leadingStep(run); lead != nil && !yield(lead) {
+// steps yields a run's ATIF steps, which are not yet numbered, with their patches.
+func (e *Encoder) steps(run *trace.Run, leadPatch patch) iter.Seq2[*step, patch] {
+	return func(yield func(*step, patch) bool) {
+		if lead := leadingStep(run); lead != nil && !yield(lead, leadPatch) {
 			return
 		}
 		for _, s := range run.Steps {
-			if !yield(e.step(run, s)) {
+			kept := e.keptOfStep(s)
+			if kept.Derived {
+				continue
+			}
+			if !yield(e.step(run, s), kept.Step) {
 				return
 			}
-			if s.Kind == trace.StepRequest && hasNested(s.Request.Calls) && !yield(e.nestedStep(s)) {
+			if s.Kind == trace.StepRequest && hasNested(s.Request.Calls) && !yield(e.nestedStep(s), kept.Nested) {
 				return
 			}
 		}

@@ -1,6 +1,10 @@
 package trajectory
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -90,4 +94,64 @@ func convertAll[From, To any](list []From, convert func(From) To) []To {
 		converted = append(converted, convert(element))
 	}
 	return converted
+}
+
+// eval returns our own record of the eval context, or else what Intake would read.
+func (x *rootExtra) eval() *trace.Eval {
+	if x.Own != nil && x.Own.Eval != nil {
+		e := x.Own.Eval
+		return &trace.Eval{
+			Experiment: e.Experiment, Dataset: e.Dataset, Case: e.Case, Trial: e.Trial, Group: e.Group,
+			Input: e.Input, Expected: e.Expected, Metadata: e.Metadata,
+			Setup: trace.Interval(e.Setup), Task: trace.Interval(e.Task), Teardown: trace.Interval(e.Teardown), Scoring: trace.Interval(e.Scoring),
+			Scores: convertAll(e.Scores, ownScore.score), Passed: e.Passed, Error: e.Error,
+		}
+	}
+	if x.VerifierResult == nil && x.Evaluation == nil {
+		return nil
+	}
+	eval := &trace.Eval{}
+	if c := x.Evaluation; c != nil {
+		eval.Experiment, eval.Case = cmp.Or(c.Name, c.OlderName), cmp.Or(c.Case, c.OlderCase)
+	}
+	if x.VerifierResult != nil {
+		eval.Scores = x.VerifierResult.scores()
+	}
+	if x.Verifier != nil {
+		eval.Scoring.Start, _ = ParseTime(x.Verifier.Started)
+		eval.Scoring.End, _ = ParseTime(x.Verifier.Finished)
+	}
+	return eval
+}
+
+func (s ownScore) score() trace.Score {
+	return trace.Score{
+		Name: s.Name, Value: s.Value, Explanation: s.Explanation,
+		Checks: convertAll(s.Checks, func(c ownCheck) trace.Check { return trace.Check(c) }),
+		Judges: convertAll(s.Judges, func(j ownJudge) trace.Judge {
+			return trace.Judge{
+				Model: j.Model, Provider: j.Provider, System: j.System, Prompt: j.Prompt, Output: j.Output,
+				Spend: j.Spend.spend(), Interval: trace.Interval(j.ownTimes),
+			}
+		}),
+	}
+}
+
+func (v *verifierResult) scores() []trace.Score {
+	if len(v.Rewards) == 0 && v.Score.Known {
+		return []trace.Score{{Name: "reward", Value: v.Score}}
+	}
+	return convertAll(slices.Sorted(maps.Keys(v.Rewards)), func(name string) trace.Score {
+		reward := v.Rewards[name]
+		score := trace.Score{Name: name, Value: jsonl.As[trace.Optional[float64]](reward)}
+		switch {
+		case reward.String() == "true":
+			score.Value = trace.Some(1.0)
+		case reward.String() == "false":
+			score.Value = trace.Some(0.0)
+		case !score.Value.Known:
+			score.Explanation = reward.Text().String()
+		}
+		return score
+	})
 }

@@ -98,3 +98,13 @@ func newOwnSpend(s trace.Spend) ownSpend {
 		ownMetrics: ownMetrics{CacheWrite5m: u.CacheWrite5m, CacheWrite1h: u.CacheWrite1h, CostEstimated: s.CostEstimated},
 	}
 }
+
+func (s ownSpend) spend() trace.Spend {
+	return trace.Spend{
+		Usage: trace.Usage{
+			Input: s.Prompt, Output: s.Completion, CacheRead: s.Cached, Reasoning: s.Reasoning,
+			CacheWrite: s.CacheWrite, CacheWrite5m: s.CacheWrite5m, CacheWrite1h: s.CacheWrite1h,
+		},
+		Cost: s.Cost, CostEstimated: s.CostEstimated,
+	}
+}

@@ -2,8 +2,11 @@ package trajectory
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tracectl/tracectl/trace"
@@ -35,4 +38,55 @@ func splitInterval(i trace.Interval) (*invocation, ownTimes) {
 		return nil, ownTimes(i)
 	}
 	return &invocation{epoch(i.Start), epoch(i.End)}, ownTimes{Inferred: i.Inferred}
+}
+
+// UnmarshalJSON takes a number. It is exact for plain decimals.
+func (e *epoch) UnmarshalJSON(data []byte) error {
+	value, err := strconv.ParseFloat(string(data), 64)
+	if err != nil || value < 0 || value >= math.MaxInt64/1e9 {
+		return errors.New("not a time in seconds since 1970")
+	}
+	digits := string(data)
+	if strings.ContainsAny(digits, "eE") {
+		digits = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	whole, fraction, _ := strings.Cut(digits, ".")
+	seconds, _ := strconv.ParseInt(whole, 10, 64)
+	nanos, _ := strconv.ParseInt((fraction + "000000000")[:9], 10, 64)
+	*e = epoch(time.Unix(seconds, nanos).UTC())
+	return nil
+}
+
+// joinInterval is the inverse of splitInterval.
+func joinInterval(block *invocation, own ownTimes) trace.Interval {
+	if block == nil {
+		return trace.Interval(own)
+	}
+	return trace.Interval{Start: time.Time(block.Start), End: time.Time(block.End), Inferred: own.Inferred}
+}
+
+// ParseTime reads the forms of ISO 8601 that Harbor accepts, but for week
+// dates. A time without a zone is in UTC.
+func ParseTime(text string) (time.Time, bool) {
+	if parsed, err := time.Parse(time.RFC3339Nano, text); err == nil {
+		return parsed.UTC(), true
+	}
+	for _, date := range [...]string{time.DateOnly, "20060102"} {
+		if len(text) <= len(date) {
+			if parsed, err := time.Parse(date, text); err == nil {
+				return parsed, true
+			}
+			continue
+		}
+		// Any one character may stand between the date and the time.
+		spaced := text[:len(date)] + " " + text[len(date)+1:]
+		for _, clock := range [...]string{"15:04:05", "150405", "15:04", "1504", "15"} {
+			for _, zone := range [...]string{"", "Z07:00", "Z0700", "Z07", "Z07:00:00"} {
+				if parsed, err := time.Parse(date+" "+clock+zone, spaced); err == nil {
+					return parsed.UTC(), true
+				}
+			}
+		}
+	}
+	return time.Time{}, false
 }

@@ -34,7 +34,7 @@ type header struct {
 	TrajectoryID string       `json:"trajectory_id,omitzero"`
 	Agent        agent        `json:"agent"`
 	FinalMetrics finalMetrics `json:"final_metrics"`
-	Continued    string       `json:"continued_trajectory_ref,omitzero"`
+	Continuation string       `json:"continued_trajectory_ref,omitzero"`
 	Extra        rootExtra    `json:"extra,omitzero,loose"`
 }
 

@@ -1,0 +1,204 @@
+package trajectory
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/trace"
+)
+
+func (b *builder) call(s *step, c *toolCall) *trace.Call {
+	own := &c.Extra.Own
+	call := &trace.Call{
+		ID: c.ID, Name: c.Name, Kind: c.Extra.Kind, Arguments: c.Arguments,
+		Command: own.Command, Path: own.Path, URL: own.URL, Server: own.Server, Skill: own.Skill,
+		Cwd: cmp.Or(c.Extra.Cwd, s.Extra.Cwd), ExitCode: c.Extra.ExitCode, Background: own.Background,
+		Interval: joinInterval(c.Extra.Invocation, own.ownTimes),
+	}
+	switch own.Arguments {
+	case argumentsAbsent:
+		call.Arguments = trace.JSON{}
+	case argumentsWrapped:
+		call.Arguments = jsonl.As[wrappedArguments](c.Arguments).Input
+	}
+	if !b.ours && call.Kind == "" {
+		classify(call)
+	}
+	b.calls[c.ID] = call
+	return call
+}
+
+// observe gives a step's results to their calls. The others are a compaction's
+// summary, or else context that the model saw next.
+func (b *builder) observe(s *step, made *trace.Step) {
+	results := s.results()
+	contents := map[*trace.Call][]trace.Content{}
+	for i := range results {
+		r := &results[i]
+		call := b.callOf(s, r)
+		if r.Content != nil {
+			contents[call] = append(contents[call], b.content(*r.Content))
+		}
+		if call == nil {
+			continue
+		}
+		call.Failed = call.Failed || s.failed(r)
+		call.Children = append(call.Children, b.subagents(r.Subagents, made)...)
+		if r.Content == nil && len(r.Subagents) == 0 && !call.Failed && call.Result == nil {
+			call.Result = &trace.Content{}
+		}
+	}
+	for call, parts := range contents {
+		if call != nil {
+			call.Result = new(joinContent(parts))
+		}
+	}
+	switch rest := joinContent(contents[nil]); {
+	case made.Kind == trace.StepCompaction:
+		made.Message = rest
+	case !rest.IsZero():
+		b.run.Steps = append(b.run.Steps, &trace.Step{
+			Kind: trace.StepContext, Turn: made.Turn, Message: rest, Copied: made.Copied, Abandoned: made.Abandoned,
+			Foreign: keep(keptStep{Derived: true}),
+		})
+	}
+	for i := range results {
+		r := &results[i]
+		switch {
+		case b.callOf(s, r) != nil || b.takeCompaction(r, made):
+			continue
+		case r.CallID != "":
+			b.log.Add(diag.OrphanResult, b.At, "a result names a call that the document does not have")
+		}
+		b.run.Children = append(b.run.Children, b.subagents(r.Subagents, made)...)
+	}
+}
+
+// callOf returns a result's call, or nil. A step's only call and only result belong together.
+func (b *builder) callOf(s *step, r *result) *trace.Call {
+	switch {
+	case r.CallID != "":
+		return b.calls[r.CallID]
+	case s.Source == sourceAgent && len(s.Calls) == 1 && len(s.results()) == 1:
+		return b.calls[s.Calls[0].ID]
+	}
+	return nil
+}
+
+// failed reads the marks on a result, and those on its step as Intake does.
+func (s *step) failed(r *result) bool {
+	only := len(s.results()) == 1
+	switch own, shared := r.Extra.Metadata, s.Extra.Metadata; {
+	case r.Extra.IsError, own != nil && own.IsError:
+		return true
+	case shared != nil && shared.IsError && shared.Raw.CallID != "":
+		return shared.Raw.CallID == r.CallID
+	default:
+		return only && (s.Extra.IsError || shared != nil && shared.IsError)
+	}
+}
+
+// subagents resolves references. Each document goes to the first that names it.
+func (b *builder) subagents(references []reference, made *trace.Step) []*trace.Run {
+	var children []*trace.Run
+	for _, ref := range references {
+		child, embedded := b.unclaimed[ref.ID]
+		switch {
+		case child != nil:
+			child.claimed, b.unclaimed[ref.ID] = true, nil
+			children = append(children, child.run)
+		// The subagents of copied history are the other session's.
+		case embedded || made.Copied:
+		case ref.Path == "":
+			b.log.Add(diag.MissingFile, b.At, "the subagent %q is not embedded, and has no path", cmp.Or(ref.ID, ref.SessionID))
+		case b.Files != nil:
+			if doc, origin := b.Files.Document(ref.Path); doc != nil {
+				linked := build(doc, origin, b.log, b.run.SessionID).run
+				linked.Foreign = keep(keptRun{Linked: true})
+				children = append(children, linked)
+			}
+		}
+	}
+	return children
+}
+
+// takeCompaction gives a compaction the request that we embedded for it.
+// A document that has since gained anything stays a subagent, which keeps it all.
+func (b *builder) takeCompaction(r *result, made *trace.Step) bool {
+	if made.Kind != trace.StepCompaction || made.Request != nil || len(r.Subagents) != 1 {
+		return false
+	}
+	id := r.Subagents[0].ID
+	child := b.unclaimed[id]
+	if child == nil || id != compactionID(b.run, made) || len(child.run.Steps) != 1 || child.run.Steps[0].Kind != trace.StepRequest ||
+		len(child.embedded) > 0 || !child.rawLead.IsZero() || !child.origins[0].rawNested.IsZero() {
+		return false
+	}
+	made.Request = child.run.Steps[0].Request
+	again := compactionRun(b.run, made)
+	written := new(Encoder).step(again, again.Steps[0])
+	written.ID = 1
+	if !sameValue(subdocument{again, asCompaction}.header(), child.rawHeader) || !sameValue(jsonl.From(*written).String(), child.origins[0].raw.String()) {
+		made.Request = nil
+		return false
+	}
+	child.claimed, child.folded, b.unclaimed[id] = true, true, nil
+	return true
+}
+
+func sameValue(ours, theirs string) bool { return newPatch(ours, theirs) == patch{} }
+
+// classify tells from its name what another producer's call does.
+func classify(call *trace.Call) {
+	arguments := jsonl.As[struct {
+		Command    trace.Text `json:"command"`
+		Cmd        trace.Text `json:"cmd"`
+		Keystrokes trace.Text `json:"keystrokes"`
+		FilePath   string     `json:"file_path"`
+		CamelPath  string     `json:"filePath"`
+		Path       string     `json:"path"`
+		URL        string     `json:"url"`
+		Skill      string     `json:"skill"`
+	}](call.Arguments)
+	switch call.Kind = kindOf(call.Name); call.Kind {
+	case trace.CallShell:
+		call.Command = cmp.Or(arguments.Command, arguments.Cmd, arguments.Keystrokes)
+	case trace.CallRead, trace.CallWrite, trace.CallEdit:
+		call.Path = cmp.Or(arguments.FilePath, arguments.CamelPath, arguments.Path)
+	case trace.CallWeb:
+		call.URL = arguments.URL
+	case trace.CallSkill:
+		call.Skill = arguments.Skill
+	case trace.CallMCP:
+		call.Server, _, _ = strings.Cut(strings.TrimPrefix(call.Name, "mcp__"), "__")
+	}
+}
+
+func kindOf(name string) trace.CallKind {
+	if strings.HasPrefix(name, "mcp__") {
+		return trace.CallMCP
+	}
+	switch strings.ReplaceAll(strings.ToLower(name), "_", "") {
+	case "bash", "bashcommand", "executebash", "shell", "shellcommand", "execcommand", "runterminalcmd", "runshellcommand":
+		return trace.CallShell
+	case "read", "readfile", "viewimage":
+		return trace.CallRead
+	case "write", "writefile":
+		return trace.CallWrite
+	case "edit", "editfile", "multiedit", "applypatch", "searchreplace", "strreplaceeditor":
+		return trace.CallEdit
+	case "grep", "glob", "ls", "listdir":
+		return trace.CallSearch
+	case "webfetch", "websearch":
+		return trace.CallWeb
+	case "task", "agent", "spawnagent":
+		return trace.CallAgent
+	case "todowrite", "updateplan":
+		return trace.CallPlan
+	case "skill":
+		return trace.CallSkill
+	}
+	return trace.CallOther
+}

@@ -1,0 +1,139 @@
+package trajectory
+
+import (
+	"slices"
+
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// keptRun is the shape of a run's Foreign. A document that we wrote needs none.
+type keptRun struct {
+	Header patch `json:"header,omitzero"`
+	// Lead patches the system prompt's step.
+	Lead patch `json:"lead,omitzero"`
+	// Order lists the embedded documents by their index in our own order.
+	Order []int `json:"order,omitzero"`
+	// Linked is set on a subagent that has a file of its own.
+	Linked    bool          `json:"linked,omitzero"`
+	Continued *continuation `json:"continued,omitzero"`
+}
+
+// keptStep is the shape of a step's Foreign. Its patches cover the step's calls.
+type keptStep struct {
+	Step   patch `json:"step,omitzero"`
+	Nested patch `json:"nested,omitzero"`
+	// Derived is set on context that was made of another step's observation.
+	Derived bool `json:"derived,omitzero"`
+}
+
+// continuation says how much of a run is in its first file.
+type continuation struct {
+	Steps    int `json:"steps"`
+	Children int `json:"children"`
+}
+
+// before returns the run as it is in its first file.
+func (c *continuation) before(run *trace.Run) *trace.Run {
+	first := *run
+	first.Steps = run.Steps[:min(max(c.Steps, 0), len(run.Steps))]
+	first.Children = run.Children[:min(max(c.Children, 0), len(run.Children))]
+	return &first
+}
+
+func keep[T any](kept T) trace.JSON {
+	if encoded := jsonl.From(kept); encoded.String() != "{}" {
+		return encoded
+	}
+	return trace.JSON{}
+}
+
+func (e *Encoder) keptOfRun(run *trace.Run) keptRun {
+	if e.plain || run.Foreign.IsZero() {
+		return keptRun{}
+	}
+	return jsonl.As[keptRun](run.Foreign)
+}
+
+func (e *Encoder) keptOfStep(step *trace.Step) keptStep {
+	if e.plain || step.Foreign.IsZero() {
+		return keptStep{}
+	}
+	return jsonl.As[keptStep](step.Foreign)
+}
+
+// spansFiles reports whether a run was read from more than one file.
+func spansFiles(root *trace.Run) bool {
+	for run := range root.Tree() {
+		if kept := jsonl.As[keptRun](run.Foreign); kept.Linked || kept.Continued != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// reorder applies an order if it is one for this list.
+func reorder[T any](list []T, order []int) []T {
+	for i, index := range slices.Sorted(slices.Values(order)) {
+		if i != index {
+			return list
+		}
+	}
+	if len(order) != len(list) {
+		return list
+	}
+	return convertAll(order, func(index int) T { return list[index] })
+}
+
+// carry sets the Foreign of a run, its steps and its embedded subagents to the
+// difference between the document and what the model gives back. Whatever the
+// reader overlooked or changed is in that difference, so nothing can be lost.
+func (b *builder) carry(role role) {
+	for _, child := range b.embedded {
+		if !child.folded {
+			child.carry(asSubagent)
+		}
+	}
+	var encoder Encoder
+	kept, run := keptRun{Continued: b.continued}, b.run
+	if b.continued != nil {
+		run = b.continued.before(run)
+	}
+	kept.Header = newPatch(subdocument{run, role}.header(), b.rawHeader)
+
+	var buffer []byte
+	number := 0
+	patchFor := func(ours *step, theirs trace.JSON) patch {
+		number++
+		ours.ID = number
+		if buffer = jsonl.Append(buffer[:0], ours); string(buffer) == theirs.String() {
+			return patch{}
+		}
+		return newPatch(string(buffer), theirs.String())
+	}
+	if !b.rawLead.IsZero() {
+		kept.Lead = patchFor(leadingStep(run), b.rawLead)
+	}
+	for _, origin := range b.origins {
+		changes := keptStep{Step: patchFor(encoder.step(run, origin.step), origin.raw)}
+		if !origin.rawNested.IsZero() {
+			changes.Nested = patchFor(encoder.nestedStep(origin.step), origin.rawNested)
+		}
+		origin.step.Foreign = keep(changes)
+	}
+	kept.Order = b.order(encoder.embedded(run))
+	b.run.Foreign = keep(kept)
+}
+
+// order returns where each embedded document is in our own order, or nil if that is where it was.
+func (b *builder) order(ours []subdocument) []int {
+	position := make(map[string]int, len(ours))
+	for i, doc := range ours {
+		position[doc.run.ID] = i
+	}
+	order := convertAll(b.embedded, func(child *builder) int { return position[child.run.ID] })
+	if slices.IsSorted(order) {
+		return nil
+	}
+	return order
+}
