@@ -1,7 +1,142 @@
 // Package opencode reads the stdout and the sessions of OpenCode.
 package opencode
 
-import "github.com/tracectl/tracectl/internal/format"
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/internal/sqlite"
+)
+
+const agentName = "opencode"
+
+// A session can be in several places. The database outlives the tree that it
+// replaced, and both have the children that an export lacks.
+const (
+	rankExport = iota
+	rankTree
+	rankDatabase
+)
 
 // Harness is OpenCode's line in the table of formats.
-var Harness = format.Harness{Name: "opencode", Agent: "opencode"}
+var Harness = format.Harness{
+	Name:           "opencode",
+	Agent:          agentName,
+	Detect:         detect,
+	Stores:         stores,
+	ReadTranscript: readTranscript,
+	Index:          index,
+}
+
+func stores(getenv func(string) string, home string) []string {
+	data := filepath.Join(cmp.Or(getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "opencode")
+	var found []string
+	switch named := getenv("OPENCODE_DB"); {
+	case filepath.IsAbs(named):
+		found = []string{named}
+	case named != "" && named != ":memory:":
+		found = []string{filepath.Join(data, named)}
+	default:
+		// The rest of the folder holds logins and snapshots of whole projects.
+		found = []string{filepath.Join(data, "opencode.db")}
+		entries, _ := source.Named(data).List()
+		for _, entry := range entries {
+			if ofChannel, _ := filepath.Match("opencode-*.db", entry.Base()); ofChannel {
+				found = append(found, entry.Path)
+			}
+		}
+	}
+	return append(found, filepath.Join(data, "storage", "session"))
+}
+
+func detect(sample *format.Sample) format.Role {
+	if sqlite.IsDatabase(sample.Head) {
+		if isOwnDatabase(sample) {
+			return format.SessionFile
+		}
+		return format.Unrelated
+	}
+	if isSideFile(sample.File) {
+		return format.SideFile
+	}
+	for _, probe := range sample.Probes() {
+		if role := roleOf(probe); role != format.Unrelated {
+			return role
+		}
+	}
+	return format.Unrelated
+}
+
+func roleOf(probe jsonl.Probe) format.Role {
+	ofSession := func(path ...string) bool { return strings.HasPrefix(probe.String(path...), "ses_") }
+	switch {
+	case ofSession("sessionID") && slices.Contains(eventTypes, probe.String("type")) && (probe.Has("part") || probe.Has("error")):
+		return format.Transcript
+	case isExport(probe), ofSession("id") && probe.Has("time", "created"):
+		return format.SessionFile
+	case ofSession("sessionID") && probe.Has("id") && (probe.Has("role") || probe.Has("messageID")):
+		return format.SideFile
+	default:
+		return format.Unrelated
+	}
+}
+
+func isExport(probe jsonl.Probe) bool {
+	return strings.HasPrefix(probe.String("info", "id"), "ses_") && (probe.Has("messages") || probe.Cut) ||
+		strings.HasPrefix(probe.String("info", "sessionID"), "ses_") && probe.Has("info", "role")
+}
+
+// isOwnDatabase goes by the name too, so that a damaged database gets an error and is not passed over.
+func isOwnDatabase(sample *format.Sample) bool {
+	if strings.HasPrefix(sample.File.Base(), "opencode") ||
+		bytes.Contains(sample.Head, []byte("CREATE TABLE `session_v2`")) || bytes.Contains(sample.Head, []byte("`part_session_idx`")) {
+		return true
+	}
+	// The schema may be anywhere in the file, or only in its log.
+	env := source.NewEnv(source.Limits{})
+	defer env.Temp.Close()
+	own, _ := sqlite.Read(context.Background(), env, sample.File, func(_ *source.Env, db *sqlite.Snapshot) (bool, error) {
+		return schemaOf(db) != nil, nil
+	})
+	return own
+}
+
+// isSideFile goes by the path, because a tool's output can look like anything.
+func isSideFile(file source.File) bool {
+	name, folder := file.Base(), file.Dir()
+	switch {
+	case strings.HasPrefix(name, "opencode") && (strings.HasSuffix(name, ".db-wal") || strings.HasSuffix(name, ".db-shm")):
+		return true
+	case folder.Base() == "tool-output":
+		return strings.HasPrefix(name, "tool_")
+	case folder.Dir().Base() == "shell":
+		return strings.HasPrefix(name, "sh_") && strings.HasSuffix(name, ".out")
+	case folder.Dir().Base() == "storage":
+		return slices.Contains([]string{"project", "todo", "session_diff", "session_share", "share"}, folder.Base()) &&
+			folder.Dir().Join("message").IsDir()
+	default:
+		return false
+	}
+}
+
+func index(ctx context.Context, env *source.Env, file source.File) ([]format.Session, error) {
+	const sampleSize = 4 << 10
+	sample, err := format.NewSample(env, file, sampleSize)
+	switch {
+	case err != nil:
+		return nil, err
+	case sqlite.IsDatabase(sample.Head):
+		return indexDatabase(ctx, env, file)
+	case slices.ContainsFunc(sample.Probes(), func(probe jsonl.Probe) bool { return strings.HasPrefix(probe.String("id"), "ses_") }):
+		return indexTree(ctx, env, file)
+	default:
+		return indexExport(ctx, env, file)
+	}
+}
