@@ -3,6 +3,8 @@ package opencode
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/tracectl/tracectl/internal/enrich"
 	"github.com/tracectl/tracectl/internal/format"
@@ -53,24 +55,32 @@ func readDatabase[T any](ctx context.Context, env *source.Env, file source.File,
 }
 
 func indexDatabase(ctx context.Context, env *source.Env, file source.File) ([]format.Session, error) {
+	// A reply that is still streaming, or was killed, has events later than its row.
+	const longestReply = time.Hour
 	return readDatabase(ctx, env, file, func(db *database) (sessions []format.Session, _ error) {
-		parents := map[string]string{}
-		// A session with no message is no run. The index on messages answers that without reading them.
-		query := "SELECT id, parent_id FROM " + db.sessions + " s WHERE EXISTS " +
-			"(SELECT 1 FROM " + db.messages + " WHERE session_id = s.id) ORDER BY time_created, id"
+		updated := map[string]millis{}
+		// An index finds each session's last message, whose data is not read.
+		query := "SELECT id, parent_id, time_updated, (SELECT time_updated FROM " + db.messages +
+			" WHERE session_id = s.id ORDER BY time_created DESC LIMIT 1) AS last FROM " + db.sessions + " s ORDER BY time_created, id"
 		err := db.Query(query, func(row sqlite.Row) {
+			// A session with no message is no run.
+			if row.Text("last") == "" {
+				return
+			}
 			id := row.Text("id")
-			parents[id] = row.Text("parent_id")
+			updated[id] = millis(max(row.Int("time_updated"), row.Int("last")))
 			sessions = append(sessions, format.Session{
-				ID: id, File: file, Parent: parents[id], Rank: rankDatabase,
+				ID: id, File: file, Parent: row.Text("parent_id"), Rank: rankDatabase,
 				Load: func(ctx context.Context, env *source.Env) (*enrich.Side, error) {
 					return loadFromDatabase(ctx, env, file, id)
 				},
 			})
 		})
-		for i := range sessions {
-			if rootOfLoop(sessions[i].ID, parents) {
-				sessions[i].Parent = ""
+		// Children come after their parents, and may outlive them.
+		for i, s := range slices.Backward(sessions) {
+			updated[s.Parent] = max(updated[s.Parent], updated[s.ID])
+			if last := updated[s.ID].time(); !last.IsZero() {
+				sessions[i].Updated = last.Add(longestReply)
 			}
 		}
 		return sessions, err

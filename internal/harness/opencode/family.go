@@ -226,14 +226,3 @@ func (given *task) attach(run *trace.Run) {
 		call.Interval.End, call.Interval.Inferred = end, true
 	}
 }
-
-// rootOfLoop reports whether a session is its own ancestor and has the least id
-// in that loop. It then stands as a root, or the loop would give no run at all.
-func rootOfLoop(id string, parents map[string]string) bool {
-	for next, steps := parents[id], 0; next >= id && steps < len(parents); next, steps = parents[next], steps+1 {
-		if next == id {
-			return true
-		}
-	}
-	return false
-}

@@ -156,8 +156,6 @@ func (t *transcript) side(env *source.Env, file source.File) *enrich.Side {
 		case m.isNudge():
 			line.addContext(m.Info.ID+contextSuffix, m.first, line.readUser(&m.message).context)
 			line.end(unfinished)
-		case m.isLeftOver():
-			env.Log.Add(diag.HarnessNotice, file.At(0), "OpenCode closed a call that an earlier run had left open")
 		default:
 			m.Info.Summary = i+1 < len(t.messages) && t.messages[i+1].followsSummary() && !m.has("tool")
 			before := len(line.steps)
@@ -169,13 +167,6 @@ func (t *transcript) side(env *source.Env, file source.File) *enrich.Side {
 		}
 	}
 	return &enrich.Side{Run: line.run(t.sessionID, line.steps)}
-}
-
-// isLeftOver reports whether the lines only close the calls of an earlier, killed run.
-func (m *printed) isLeftOver() bool {
-	return !slices.ContainsFunc(m.Parts, func(p *part) bool {
-		return p.Type != "tool" || p.PartID == "" || p.State == nil || !p.State.Error.Text.HasPrefix("Tool execution interrupted")
-	})
 }
 
 // rule tells what the counts include, from the dialect, and notes when it has to assume.

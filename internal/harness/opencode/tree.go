@@ -21,7 +21,6 @@ import (
 // A child is always in its parent's project.
 type project struct {
 	files    map[string]source.File
-	parents  map[string]string
 	children map[string][]string
 }
 
@@ -29,7 +28,7 @@ func projectOf(ctx context.Context, env *source.Env, folder source.File) (*proje
 	type key source.File
 	return source.Shared(env.Temp, key(folder), func() (*project, error) {
 		entries, err := folder.List()
-		p := &project{map[string]source.File{}, map[string]string{}, map[string][]string{}}
+		p := &project{map[string]source.File{}, map[string][]string{}}
 		// Session ids count down.
 		for _, entry := range slices.Backward(entries) {
 			if !isRecordFile(entry, "ses_") {
@@ -37,7 +36,7 @@ func projectOf(ctx context.Context, env *source.Env, folder source.File) (*proje
 			}
 			// A file that cannot be read is reported where it is indexed, or missed by its parent.
 			if s, err := jsonl.ReadDocument[session](ctx, env.Fork(), entry.File, "session"); err == nil && s.ID != "" {
-				p.files[s.ID], p.parents[s.ID] = entry.File, s.ParentID
+				p.files[s.ID] = entry.File
 				p.children[s.ParentID] = append(p.children[s.ParentID], s.ID)
 			}
 		}
@@ -77,9 +76,6 @@ func indexTree(ctx context.Context, env *source.Env, file source.File) ([]format
 		return nil, nil
 	}
 	found := format.Session{ID: s.ID, File: file, Parent: s.ParentID, Rank: rankTree}
-	if rootOfLoop(s.ID, siblings.parents) {
-		found.Parent = ""
-	}
 	found.Load = func(ctx context.Context, env *source.Env) (*enrich.Side, error) {
 		t := &tree{ctx, env, siblings, storage}
 		root, err := t.read(file)
