@@ -1,7 +1,31 @@
-// Package grok reads the stdout and the sessions of Grok.
+// Package grok reads the stdout and the sessions of the Grok Build CLI.
+//
+// No one file tells a whole run. A session folder has the content and says
+// which agent did what, but counts tokens only by turn. Each request's tokens
+// are in a log that all sessions share and that gets trimmed, and on stdout,
+// which mixes subagents in untagged. So a session is first cut into requests,
+// and each request then takes its usage from whichever source still has it.
 package grok
 
-import "github.com/tracectl/tracectl/internal/format"
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/tracectl/tracectl/internal/format"
+)
+
+const agentName = "grok"
 
 // Harness is Grok's line in the table of formats.
-var Harness = format.Harness{Name: "grok", Agent: "grok"}
+var Harness = format.Harness{
+	Name:           "grok",
+	Agent:          agentName,
+	Detect:         detect,
+	Stores:         stores,
+	ReadTranscript: readTranscript,
+	Index:          index,
+}
+
+func stores(getenv func(string) string, home string) []string {
+	return []string{filepath.Join(cmp.Or(getenv("GROK_HOME"), filepath.Join(home, ".grok")), "sessions")}
+}

@@ -1,0 +1,104 @@
+package grok
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/source"
+)
+
+func detect(sample *format.Sample) format.Role {
+	// A command's saved output can hold anything, another transcript included.
+	if below(sample.File, 1, "terminal", "compaction_checkpoints") || below(sample.File, 2, "subagents") {
+		return format.SideFile
+	}
+	for _, record := range sample.Probes() {
+		switch {
+		case isUpdate(record):
+			return format.SessionFile
+		case isPrinted(record), isMessagesHeader(record, sample.Head):
+			return format.Transcript
+		case isSharedRecord(record):
+			return format.SideFile
+		}
+	}
+	if slices.Contains(sideFiles, uncompressedName(sample.File)) && isSessionFolder(sample.File.Dir()) {
+		return format.SideFile
+	}
+	return format.Unrelated
+}
+
+// sideFiles are the files beside the updates, most of which show no mark of Grok.
+var sideFiles = []string{
+	summaryFile, historyFile, eventsFile, systemPromptFile, toolsFile,
+	"usage.json", "signals.json", "prompt_context.json", "plan.json",
+}
+
+// below reports whether a file is some levels down in a named subfolder of a session.
+func below(file source.File, levels int, names ...string) bool {
+	for range levels {
+		file = file.Dir()
+	}
+	return slices.Contains(names, file.Base()) && isSessionFolder(file.Dir())
+}
+
+func isSessionFolder(folder source.File) bool {
+	return member(folder, updatesFile).Exists() || member(folder, historyFile).Exists()
+}
+
+// isUpdate tells Grok's updates from the messages of other ACP agents.
+func isUpdate(record jsonl.Probe) bool {
+	if record.Has("params", "update", "sessionUpdate") {
+		return record.Has("params", "_meta", "agentTimestampMs") || strings.HasPrefix(record.String("method"), "_x.ai/") ||
+			record.Has("timestamp") && !record.Has("jsonrpc")
+	}
+	return record.Has("sessionId") && record.Has("update", "sessionUpdate")
+}
+
+func isPrinted(record jsonl.Probe) bool {
+	switch record.String("type") {
+	case "available_commands":
+		return record.Has("tools") || record.Has("commands")
+	case "thought":
+		return record.Has("data")
+	case "usage":
+		return record.Has("usage", "cache_read_input_tokens") && record.Has("usage", "reasoning_tokens")
+	case "tool_call":
+		return record.Has("toolCallId") && record.Has("toolName") && record.Has("rawInput")
+	case "end", "":
+		return record.Has("stopReason") && record.Has("sessionId") && record.Has("requestId")
+	}
+	return false
+}
+
+// isMessagesHeader tells Grok's imitation of Claude Code's first record from
+// the real one, which in early versions has no version field either.
+func isMessagesHeader(record jsonl.Probe, head []byte) bool {
+	if record.String("type") != "system" || record.String("subtype") != "init" || record.Has("claude_code_version") {
+		return false
+	}
+	tools := firstList(head, `"tools"`)
+	for _, name := range []string{`"run_terminal_command"`, `"search_replace"`, `"read_file"`, `"list_dir"`} {
+		if bytes.Contains(tools, []byte(name)) {
+			return true
+		}
+	}
+	// The tools can be switched off.
+	return !bytes.Contains(tools, []byte(`"Bash"`)) && bytes.Contains(firstList(head, `"slash_commands"`), []byte(`"always-approve"`))
+}
+
+// firstList returns the text of the first list of names under a key. Probes keep no lists.
+func firstList(head []byte, key string) []byte {
+	_, rest, _ := bytes.Cut(head, []byte(key))
+	list, _, _ := bytes.Cut(rest, []byte("]"))
+	return list
+}
+
+// isSharedRecord knows the log and the history of prompts.
+func isSharedRecord(record jsonl.Probe) bool {
+	return record.Has("ts") && record.Has("src") && record.Has("lvl") && record.Has("msg") ||
+		record.Has("timestamp") && record.Has("session_id") && record.Has("prompt") && record.Has("is_bash")
+}

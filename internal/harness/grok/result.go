@@ -1,0 +1,153 @@
+package grok
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// toolOutput is the union of the tools' own results.
+type toolOutput struct {
+	Type string `json:"type"`
+
+	ForPrompt  trace.Text          `json:"output_for_prompt"`
+	ExitCode   trace.Optional[int] `json:"exit_code"`
+	TimedOut   bool                `json:"timed_out"`
+	Cwd        string              `json:"current_dir"`
+	OutputFile string              `json:"output_file"`
+	TaskID     string              `json:"task_id"`
+	SubagentID string              `json:"subagent_id"`
+	Server     string              `json:"server_name"`
+	IsError    bool                `json:"is_error"`
+
+	Summary trace.Text `json:"summary"`
+	Text    trace.Text `json:"text"`
+	Content trace.Text `json:"content"`
+	Stdout  []uint8    `json:"stdout"`
+	// Output is a subagent's answer or an MCP result. A command's bytes are skipped.
+	Output jsonl.TextOr[struct {
+		Okay  trace.Text `json:"OkayOutput"`
+		Error trace.Text `json:"Error"`
+	}] `json:"output"`
+	// Action is the query and the sources of a search that the provider ran.
+	Action trace.JSON `json:"action"`
+
+	File     variant    `json:"FileContent"`
+	NotFound trace.Text `json:"FileNotFound"`
+	Listing  variant    `json:"Content"`
+	Edits    variant    `json:"EditsApplied"`
+	Todos    variant    `json:"TodosUpdated"`
+	Image    *struct {
+		Data     trace.Text `json:"data"`
+		MimeType string     `json:"mime_type"`
+	} `json:"ImageContent"`
+	Task  *taskState `json:"Result"`
+	Tasks struct {
+		Results []*taskState `json:"results"`
+	} `json:"MultiResult"`
+
+	Others map[string]trace.JSON `json:",unknown"`
+}
+
+// variant is a result that keeps its text under one of several names.
+type variant struct {
+	Content trace.Text `json:"content"`
+	Edit    trace.Text `json:"tool_output_for_prompt"`
+	Summary trace.Text `json:"summary_for_prompt"`
+}
+
+// taskState is what a poll or a kill says of background work.
+type taskState struct {
+	ID       string              `json:"task_id"`
+	ExitCode trace.Optional[int] `json:"exit_code"`
+	Output   trace.Text          `json:"output"`
+	Message  trace.Text          `json:"message"`
+}
+
+// result is the end of a call.
+type result struct {
+	callID  string
+	content trace.Content
+	// raw is set when content is the tool's own structure, for want of its text.
+	raw      bool
+	failed   bool
+	exitCode trace.Optional[int]
+	cwd      string
+	server   string
+	// query is the arguments of a call that had none when it began.
+	query trace.JSON
+	// task names the work that goes on in the background, and polled that which was asked about.
+	task   string
+	polled []*taskState
+	// subagent is the session that the call started, and owner the one that made the call.
+	subagent, owner string
+}
+
+func (e *toolEvent) result(skim bool) *result {
+	r := &result{callID: e.CallID, content: e.Content.content(), failed: e.Status == "failed"}
+	if e.Output != nil {
+		e.Output.describe(r)
+	}
+	if r.content.Text.HasPrefix("Subagent ") && r.subagent == "" {
+		_, rest, _ := strings.Cut(r.content.Text.Head(skimSize).String(), "\nsubagent_id: ")
+		r.subagent, _, _ = strings.Cut(rest, "\n")
+	}
+	r.content = skimmed(r.content, skim)
+	return r
+}
+
+func (o *toolOutput) describe(r *result) {
+	r.server, r.subagent, r.owner = o.Server, o.SubagentID, ownerOf(o.OutputFile)
+	r.failed = r.failed || o.IsError
+	switch o.Type {
+	case "Bash":
+		r.exitCode, r.cwd = o.ExitCode, o.Cwd
+		r.failed = r.failed || o.TimedOut || o.ExitCode.Value != 0
+	case "BackgroundTaskStarted":
+		r.task = cmp.Or(o.TaskID, r.callID)
+	}
+	if r.polled = o.Tasks.Results; o.Task != nil {
+		r.polled = append(r.polled, o.Task)
+	}
+	if query := jsonl.As[searchQuery](o.Action); query != (searchQuery{}) {
+		r.query = jsonl.From(query)
+	}
+
+	// The blocks are made for display, and are second best.
+	r.content.Text = cmp.Or(o.text(r.polled), r.content.Text)
+	if o.Image != nil && len(r.content.Media) == 0 {
+		r.content.Media = []trace.Media{decodeMedia(o.Image.MimeType, o.Image.Data.String())}
+	}
+	if r.content.IsZero() && len(o.Others) > 0 && o.Type != "Bash" && o.Type != "GrepSearch" {
+		r.content.Text, r.raw = jsonl.From(o.Others).Text(), true
+	}
+}
+
+type searchQuery struct {
+	Query trace.Text `json:"query,omitzero"`
+	URL   string     `json:"url,omitzero"`
+}
+
+// text returns what the model was given.
+func (o *toolOutput) text(polled []*taskState) trace.Text {
+	var states []trace.Text
+	for _, task := range polled {
+		states = append(states, cmp.Or(task.Output, task.Message))
+	}
+	return cmp.Or(
+		o.ForPrompt, o.Output.Text, o.Output.Value.Okay, o.Output.Value.Error, o.Text, o.Content, o.Summary,
+		o.File.Content, o.NotFound, o.Listing.Content, o.Edits.Edit, o.Todos.Summary,
+		trace.JoinText("\n", states...), trace.NewText(string(o.Stdout)), o.Action.Text(),
+	)
+}
+
+// ownerOf cuts the session id from a path that ends in "<id>/terminal/<call>.log".
+func ownerOf(outputFile string) string {
+	parts := strings.Split(slashed(outputFile), "/")
+	if n := len(parts); n >= 3 && parts[n-2] == "terminal" {
+		return parts[n-3]
+	}
+	return ""
+}

@@ -1,0 +1,222 @@
+package grok
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/enrich"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// line is a record of any of the three output formats.
+type line struct {
+	Type string `json:"type"`
+	toolEvent
+	closing
+	ToolName string       `json:"toolName"`
+	Data     trace.Text   `json:"data,loose"`
+	Usage    printedUsage `json:"usage"`
+	// Message is the text of an error, or a message of the messages format.
+	Message   jsonl.TextOr[message] `json:"message"`
+	MessageID string                `json:"messageId"`
+
+	// The json format has these beside the closing figures.
+	Text    trace.Text `json:"text,bulk"`
+	Thought trace.Text `json:"thought,bulk"`
+
+	messagesLine
+}
+
+// Wanted skips progress updates, each of which repeats all the output so far.
+func (l *line) Wanted() bool { return l.Type != "tool_call_update" || l.ended() }
+
+// invocation gathers what one process printed.
+type invocation struct {
+	env  *source.Env
+	file source.File
+	side *enrich.Side
+	run  *trace.Run
+
+	ledger *ledger
+	// The response that is being printed, until its usage line ends it.
+	text, thought deltas
+	backendCalls  []*trace.Call
+	// last is the request that the local calls now printed belong to.
+	last *trace.Step
+
+	printed
+	messages   bool
+	background bool
+	closed     bool
+	// firstSpawn is the number of steps before a subagent could have printed one.
+	firstSpawn int
+}
+
+// printed is what a session's Refine needs to know of a transcript.
+type printed struct {
+	promptID string
+	// mixed is set if subagents printed too.
+	mixed bool
+}
+
+func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*enrich.Side, error) {
+	var sides []*enrich.Side
+	current, begun := newInvocation(env, file), false
+	next := func() {
+		if begun {
+			sides = append(sides, current.finish())
+			current, begun = newInvocation(env, file), false
+		}
+	}
+	err := jsonl.Read(ctx, env, file, func(record *line, at diag.Pos) jsonl.Verdict {
+		if record.Type == "system" && record.Subtype == "init" {
+			next()
+		}
+		verdict, known := current.take(record, at)
+		if begun = begun || known; current.closed {
+			next()
+		}
+		return verdict
+	})
+	if err != nil {
+		return nil, err
+	}
+	if next(); len(sides) == 0 {
+		return nil, file.Errorf("it holds none of Grok's output; run grok with --output-format streaming-json")
+	}
+	return sides, nil
+}
+
+func newInvocation(env *source.Env, file source.File) *invocation {
+	run := &trace.Run{Agent: trace.Agent{Name: agentName}, Outcome: trace.Interrupted, Source: file.Name}
+	return &invocation{env: env, file: file, run: run, side: &enrich.Side{Run: run}, ledger: newLedger()}
+}
+
+// take handles a record, and says whether it shows that Grok ran.
+func (v *invocation) take(record *line, at diag.Pos) (verdict jsonl.Verdict, known bool) {
+	switch record.Type {
+	case "text":
+		v.text = append(v.text, record.Data)
+	case "thought":
+		v.thought = append(v.thought, record.Data)
+	case "usage":
+		request := v.endResponse().Request
+		request.Usage, request.ID, request.StopReason = record.Usage.usage(), record.MessageID, record.StopReason
+	case "tool_call", "tool_call_update":
+		return v.takeTool(record, at), true
+	case "auto_compact_completed":
+		v.addStep(&trace.Step{Kind: trace.StepCompaction})
+	case "auto_compact_failed", "max_turns_reached":
+		v.env.Log.Add(diag.HarnessNotice, at, "Grok printed %s", record.Type)
+	case "end", "error":
+		v.close(record, at)
+	case "":
+		if record.StopReason == "" {
+			return jsonl.Unknown(""), false
+		}
+		v.closeSummary(record, at)
+		return jsonl.Converted("json"), true
+	case "system", "assistant", "user", "stream_event", "result":
+		return v.takeMessage(record, at), true
+	case "available_commands":
+		return jsonl.Ignored(record.Type), true
+	case "plan", "auto_compact_started", "auto_compact_cancelled", "auto_continue_completed", "image_compressed":
+		return jsonl.Ignored(record.Type), false
+	default:
+		if strings.HasPrefix(record.Type, "memory_") {
+			return jsonl.Ignored(record.Type), false
+		}
+		return jsonl.Unknown(record.Type), false
+	}
+	return jsonl.Converted(record.Type), true
+}
+
+func (v *invocation) takeTool(record *line, at diag.Pos) jsonl.Verdict {
+	switch {
+	case record.Type == "tool_call_update" && !record.ended():
+		return jsonl.Ignored(record.Type)
+	case record.CallID == "":
+		return jsonl.Damaged(record.Type, "it has no toolCallId")
+	case record.Type == "tool_call_update":
+		v.endCall(record.result(v.env.Skim), at)
+		return jsonl.Converted(record.Type)
+	}
+
+	call, backend := newCall(record.CallID, cmp.Or(record.ToolName, record.Title), record.Kind, record.Input, v.env.Skim)
+	if backend {
+		v.backendCalls = append(v.backendCalls, call)
+	} else {
+		// Text that no usage line has ended is this call's, unless it may be a subagent's.
+		if v.last == nil || v.responding() && !v.mixed {
+			v.endResponse()
+		}
+		v.last.Request.Calls = append(v.last.Request.Calls, call)
+	}
+	v.beginCall(call)
+	return jsonl.Converted(record.Type)
+}
+
+func (v *invocation) beginCall(call *trace.Call) {
+	if v.ledger.begin(call); call.Kind == trace.CallAgent && !v.mixed {
+		v.mixed, v.firstSpawn = true, len(v.run.Steps)
+	}
+}
+
+func (v *invocation) endCall(r *result, at diag.Pos) {
+	v.ledger.end(r, time.Time{}, at, 1)
+	v.background = v.background || r.task != ""
+	if !v.mixed {
+		v.run.Cwd = cmp.Or(v.run.Cwd, r.cwd)
+	}
+	// A few are enough: the first is the main agent's unless it delegated at once.
+	const maxRelated = 16
+	for _, id := range []string{r.owner, r.subagent} {
+		if id != "" && len(v.side.Related) < maxRelated && !slices.Contains(v.side.Related, id) {
+			v.side.Related = append(v.side.Related, id)
+		}
+	}
+}
+
+func (v *invocation) responding() bool {
+	return len(v.text)+len(v.thought)+len(v.backendCalls) > 0
+}
+
+// endResponse makes a request of what has been printed since the last one.
+func (v *invocation) endResponse() *trace.Step {
+	v.last = &trace.Step{
+		Kind:    trace.StepRequest,
+		Message: skimmed(trace.Content{Text: v.text.text()}, v.env.Skim),
+		Request: &trace.Request{Reasoning: skimmed(trace.Content{Text: v.thought.text()}, v.env.Skim).Text, Calls: v.backendCalls},
+	}
+	v.text, v.thought, v.backendCalls = nil, nil, nil
+	v.addStep(v.last)
+	return v.last
+}
+
+func (v *invocation) addStep(step *trace.Step) {
+	step.Turn = 1
+	v.run.Steps = append(v.run.Steps, step)
+}
+
+func (v *invocation) finish() *enrich.Side {
+	if v.responding() {
+		v.endResponse()
+	}
+	if v.mixed {
+		v.env.Log.Add(diag.MixedAgents, v.file.At(0),
+			"subagents' requests are mixed in with the main agent's; tracectl enrich with --rollout tells them apart")
+	}
+	v.run.Steps = append(v.run.Steps, v.ledger.orphans(v.env.Log)...)
+	if v.promptID != "" {
+		// It names the turn, and no step: stdout does not have the prompt.
+		v.side.Marks = map[string]*trace.Step{v.promptID: nil}
+	}
+	v.side.Detail = v.printed
+	return v.side
+}
