@@ -31,8 +31,7 @@ func (s *session) refine(transcripts []*enrich.Side) {
 		}
 		newPairing(transcript.Run, requestsOf(turns)).run(s, detail.mixed)
 		if turns[0].ended {
-			// The session has all of the turn's text, in the right places.
-			transcript.Run.Steps = slices.DeleteFunc(transcript.Run.Steps, isLooseText)
+			dropLooseText(transcript.Run)
 		}
 	}
 	s.log.Withdraw(diag.UsageUnrecorded)
@@ -42,8 +41,14 @@ func (s *session) refine(transcripts []*enrich.Side) {
 	s.noteLacking(covered)
 }
 
-func isLooseText(step *trace.Step) bool {
-	return step.Request != nil && step.Request.Unbounded && len(step.Request.Calls) == 0
+// dropLooseText drops the text that a transcript glued together. The session of
+// a turn that ended has all of it, in the right places.
+func dropLooseText(transcript *trace.Run) {
+	for _, step := range transcript.Steps {
+		if step.Request != nil && step.Request.Unbounded {
+			step.Message = trace.Content{}
+		}
+	}
 }
 
 // turnFinder finds the turns that a transcript printed.
