@@ -1,7 +1,36 @@
 // Package claude reads the stdout and the sessions of Claude Code.
+//
+// The two share their messages and their ids, so one [conversation] builds the
+// steps of either. What differs is around the messages: stdout.go has the
+// events of a process, and session.go the records of a file and its side files.
 package claude
 
-import "github.com/tracectl/tracectl/internal/format"
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/format"
+)
+
+const agentName = "claude-code"
 
 // Harness is Claude Code's line in the table of formats.
-var Harness = format.Harness{Name: "claude", Agent: "claude-code"}
+var Harness = format.Harness{
+	Name:           "claude",
+	Agent:          agentName,
+	Detect:         detect,
+	Stores:         stores,
+	ReadTranscript: readTranscript,
+	Index:          index,
+}
+
+func stores(getenv func(string) string, home string) []string {
+	if dir := strings.TrimSpace(getenv("CLAUDE_CONFIG_DIR")); dir != "" {
+		return []string{filepath.Join(dir, "projects")}
+	}
+	return []string{
+		filepath.Join(home, ".claude", "projects"),
+		// Some 1.0 releases kept their sessions here.
+		filepath.Join(home, ".config", "claude", "projects"),
+	}
+}

@@ -1,0 +1,75 @@
+package claude
+
+import (
+	"time"
+
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// entry is what a stdout event and a session record have in common.
+type entry struct {
+	Subtype   string                `json:"subtype"`
+	UUID      string                `json:"uuid"`
+	Timestamp time.Time             `json:"timestamp"`
+	Cwd       string                `json:"cwd"`
+	Message   jsonl.TextOr[message] `json:"message"`
+	Origin    struct {
+		Kind string `json:"kind"`
+	} `json:"origin,loose"`
+	// Error is a word on a failed answer, and an object on a retry.
+	Error jsonl.TextOr[apiError] `json:"error,loose"`
+
+	// The rest is spelled differently on stdout, or is absent there.
+	IsMeta           bool        `json:"isMeta"`
+	IsCompactSummary bool        `json:"isCompactSummary"`
+	IsAPIError       bool        `json:"isApiErrorMessage"`
+	RequestRef       string      `json:"requestRef"`
+	ToolDetail       *toolDetail `json:"toolUseResult,loose"`
+	ToolDenialKind   string      `json:"toolDenialKind"`
+	Compaction       struct {
+		DurationMS int64 `json:"durationMs"`
+	} `json:"compactMetadata"`
+}
+
+type apiError struct {
+	Formatted string `json:"formatted"`
+	Status    int    `json:"status"`
+}
+
+// message is a message of the Anthropic API, or one block of it.
+type message struct {
+	ID         string                `json:"id"`
+	Model      string                `json:"model"`
+	Content    jsonl.TextOr[[]block] `json:"content,bulk"`
+	StopReason string                `json:"stop_reason"`
+	Usage      *usage                `json:"usage"`
+}
+
+// prepare does the work on a message that needs no other record.
+func (m *message) prepare() {
+	for i := range m.Content.Value {
+		m.Content.Value[i].prepare()
+	}
+}
+
+// toolDetail is the part of a tool's structured result that its text lacks.
+// Subagents' files do not have it.
+type toolDetail struct {
+	Status           string `json:"status"`
+	AgentID          string `json:"agentId"`
+	ResumedAgentID   string `json:"resumedAgentId"`
+	BackgroundTaskID string `json:"backgroundTaskId"`
+	Interrupted      bool   `json:"interrupted"`
+	// ExitMeaning is set when a non-zero exit counted as success, as grep's does.
+	ExitMeaning string `json:"returnCodeInterpretation"`
+	// A poll gives the state of a background task: at the top, or under Task.
+	ExitCode trace.Optional[int] `json:"exitCode"`
+	Task     *toolDetail         `json:"task"`
+}
+
+// childMeta is the file that lies beside a subagent's.
+type childMeta struct {
+	AgentType string `json:"agentType"`
+	ToolUseID string `json:"toolUseId"`
+}
