@@ -2,22 +2,97 @@ package main
 
 import (
 	"iter"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracectl/tracectl/internal/batch"
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/selection"
 	"github.com/tracectl/tracectl/trace"
 )
 
 // selectFlags choose among runs.
-type selectFlags struct{}
+type selectFlags struct {
+	cmd                            *cobra.Command
+	since, until, tz, harness, cwd string
+	outcomes                       []string
+	last                           int
 
-func (f *selectFlags) register(*cobra.Command) {}
+	// zone and filter are set by parse.
+	zone   *time.Location
+	filter selection.Filter
+}
+
+func (f *selectFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
+	flags := cmd.Flags()
+	flags.StringVar(&f.since, "since", "", "pick what happened from `TIME` on: 2026-03-01, 2026-03-01T14:30, 7d, 12h, today")
+	flags.StringVar(&f.until, "until", "", "pick what happened before `TIME`, or up to the end of a date")
+	flags.StringVar(&f.tz, "tz", "", "read and show dates in `ZONE`, such as UTC or Europe/Paris (default: this machine's)")
+	flags.StringVar(&f.harness, "harness", "", "pick the runs of the harness `NAME`: "+strings.Join(formats.HarnessNames(), ", "))
+	flags.StringVar(&f.cwd, "cwd", "", "pick the runs that worked in `DIR` or below it")
+	flags.StringSliceVar(&f.outcomes, "outcome", nil, "pick the runs with this `OUTCOME`: "+strings.Join(selection.Outcomes, ", ")+" (repeatable)")
+	flags.IntVar(&f.last, "last", 0, "pick the most recent run, or the `N` most recent")
+	flags.Lookup("last").NoOptDefVal = "1"
+	complete(cmd, "harness", formats.HarnessNames()...)
+	complete(cmd, "outcome", selection.Outcomes...)
+}
+
+// parse checks the flags. A second call changes nothing, so "7d" means one instant.
+func (f *selectFlags) parse() error {
+	if f.zone != nil {
+		return nil
+	}
+	zone, err := selection.ParseZone(f.tz)
+	if err != nil {
+		return usageError{err}
+	}
+	window, err := selection.ParseWindow(f.since, f.until, time.Now().In(zone))
+	if err != nil {
+		return usageError{err}
+	}
+	if f.filter, err = selection.NewFilter(window, f.cwd, f.outcomes); err != nil {
+		return usageError{err}
+	}
+	if harness := formats.Harness(f.harness); harness != nil {
+		f.filter.Agent = harness.Agent
+	} else if f.harness != "" {
+		return usagef("--harness: %q is not a harness; use %s", f.harness, strings.Join(formats.HarnessNames(), ", "))
+	}
+	if f.last < 1 && f.cmd.Flags().Changed("last") {
+		return usagef("--last: want a number of runs, not %d", f.last)
+	}
+	f.zone = zone
+	return nil
+}
 
 // apply checks the flags, and sets the options that filter.
-func (f *selectFlags) apply(*batch.Options) error { return nil }
+func (f *selectFlags) apply(options *batch.Options) error {
+	if err := f.parse(); err != nil {
+		return err
+	}
+	options.Harness, options.UpdatedSince = f.harness, f.filter.Window.Since
+	kept := options.Keep
+	options.Keep = func(run *trace.Run) bool { return f.filter.Keep(run) && (kept == nil || kept(run)) }
+	return nil
+}
 
-// narrow applies what can be decided only from all the runs.
+// narrow applies what can be decided only from all the runs, and says if none is left.
 func (f *selectFlags) narrow(runs iter.Seq2[*trace.Run, error]) iter.Seq2[*trace.Run, error] {
-	return runs
+	if f.last > 0 {
+		runs = selection.Last(runs, f.last)
+	}
+	return func(yield func(*trace.Run, error) bool) {
+		none := true
+		for run, err := range runs {
+			if none = false; !yield(run, err) {
+				return
+			}
+		}
+		if none && !f.filter.IsZero() {
+			say(f.cmd, "no run matches the selection")
+		}
+	}
 }

@@ -1,4 +1,4 @@
-// Package selection chooses runs by their time, folder and outcome.
+// Package selection chooses runs by their time, harness, folder and outcome.
 package selection
 
 import (
@@ -16,6 +16,8 @@ import (
 type Filter struct {
 	// Window keeps a run that has a step in it.
 	Window Window
+	// Agent keeps the runs of the harness that goes by this name.
+	Agent string
 	// Cwd keeps runs in this folder or below it.
 	Cwd string
 	// Outcomes keeps runs that ended in one of these ways.
@@ -42,9 +44,15 @@ func NewFilter(window Window, cwd string, outcomes []string) (Filter, error) {
 	return Filter{Window: window, Cwd: cwd, Outcomes: outcomes}, nil
 }
 
+// IsZero reports whether the filter keeps any run.
+func (f Filter) IsZero() bool {
+	return f.Window.IsOpen() && f.Agent == "" && f.Cwd == "" && len(f.Outcomes) == 0
+}
+
 // Keep reports whether a run meets the conditions.
 func (f Filter) Keep(run *trace.Run) bool {
-	return (len(f.Outcomes) == 0 || slices.Contains(f.Outcomes, run.Outcome.String())) &&
+	return (f.Agent == "" || f.Agent == run.Agent.Name) &&
+		(len(f.Outcomes) == 0 || slices.Contains(f.Outcomes, run.Outcome.String())) &&
 		(f.Cwd == "" || run.Cwd != "" && strings.HasPrefix(asFolder(run.Cwd), asFolder(f.Cwd))) &&
 		(f.Window.IsOpen() || activeIn(f.Window, run))
 }

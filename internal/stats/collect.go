@@ -79,10 +79,6 @@ type Collector struct {
 
 	requests map[key]struct{}
 	members  map[membership]struct{}
-	// printed holds the transcripts until it is known whether their sessions,
-	// which tell the same more fully, are among the inputs.
-	printed  []*digest
-	sessions map[string]bool
 }
 
 // membership says that a run has been counted in some figures.
@@ -100,28 +96,12 @@ func NewCollector(options Options) *Collector {
 		unpriced: map[string]bool{},
 		requests: map[key]struct{}{},
 		members:  map[membership]struct{}{},
-		sessions: map[string]bool{},
 	}
 }
 
 // Add counts a run and its subagents.
 func (c *Collector) Add(run *trace.Run) {
 	d := newDigest(run, c.options.Prices)
-	if isPrinted(run) {
-		c.printed = append(c.printed, d)
-		return
-	}
-	c.sessions[d.session] = true
-	c.count(d)
-}
-
-// isPrinted tells a transcript from a session: no harness prints its prompt.
-func isPrinted(run *trace.Run) bool {
-	return run.SessionID != "" && run.Eval == nil &&
-		!slices.ContainsFunc(run.Steps, func(step *trace.Step) bool { return step.Kind == trace.StepPrompt })
-}
-
-func (c *Collector) count(d *digest) {
 	if len(d.entries) == 0 && c.options.Window.Holds(d.start) {
 		c.join(d, &entry{charge: price.Charge{Model: d.model, At: d.start}})
 	}
@@ -214,13 +194,6 @@ func (c *Collector) noteUnpriced(e *entry) {
 // Report ends the counting. Days and cases are in order, and other groups have
 // the largest first.
 func (c *Collector) Report() *Report {
-	for _, d := range c.printed {
-		if !c.sessions[d.session] {
-			c.count(d)
-		}
-	}
-	c.printed = nil
-
 	report := &c.report
 	report.UnpricedModels = slices.Sorted(maps.Keys(c.unpriced))
 	if report.Totals.Cost.Estimated.Known || report.Judges.Cost.Estimated.Known {

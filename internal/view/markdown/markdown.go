@@ -1,7 +1,156 @@
-// Package markdown writes runs as a readable transcript.
+// Package markdown writes runs as a readable transcript, in GitHub's Markdown.
 package markdown
 
-import "github.com/tracectl/tracectl/internal/format"
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/trace"
+)
 
 // Format is a line in the table of formats.
-var Format = format.Format{Name: "markdown", Extension: ".md"}
+var Format = format.Format{Name: "markdown", Extension: ".md", NewWriter: newWriter}
+
+type writer struct {
+	out *bufio.Writer
+	// gap goes before the next block. The first has none.
+	gap string
+	// steps numbers a run's steps as `tracectl show` does, through its subagents too.
+	steps int
+}
+
+func newWriter(w io.Writer, _ format.WriteOptions) format.Writer {
+	return &writer{out: bufio.NewWriter(w)}
+}
+
+func (w *writer) Write(run *trace.Run) error {
+	w.steps = 0
+	w.overview(run)
+	if run.Eval != nil {
+		w.eval(run.Eval)
+	}
+	w.run(run)
+	w.findings(run.Report)
+	return w.out.Flush()
+}
+
+func (w *writer) Close() error { return nil }
+
+// block writes a paragraph or the like, unless it is empty.
+func (w *writer) block(text string) {
+	if text != "" {
+		fmt.Fprint(w.out, w.gap, text, "\n")
+		w.gap = "\n"
+	}
+}
+
+// fold writes a section that opens on a click. Its summary is HTML.
+func (w *writer) fold(summary string, open bool, content func()) {
+	tag := "<details>"
+	if open {
+		tag = "<details open>"
+	}
+	w.block(tag + "<summary>" + summary + "</summary>")
+	content()
+	w.block("</details>")
+}
+
+func (w *writer) code(language, text string) {
+	if text != "" {
+		w.block(fenced(language, text))
+	}
+}
+
+// table writes rows of text under a header. It leaves out the columns that are empty.
+func (w *writer) table(header []string, rows ...[]string) {
+	lines := make([]string, len(rows)+2)
+	for column, title := range header {
+		cells, filled := []string{title, "---"}, false
+		for _, row := range rows {
+			cells, filled = append(cells, inline(row[column])), filled || row[column] != ""
+		}
+		for i := 0; filled && i < len(lines); i++ {
+			lines[i] += "| " + cells[i] + " "
+		}
+	}
+	if lines[0] != "" {
+		w.block(strings.Join(lines, "|\n") + "|")
+	}
+}
+
+func (w *writer) overview(run *trace.Run) {
+	const titleSize = 80
+	title := display.Excerpt(run.Prompt(), titleSize)
+	if run.Eval != nil {
+		title = cmp.Or(run.Eval.Case, title)
+	}
+	w.block("## " + inline(cmp.Or(title, "Run "+run.ID)))
+
+	extent, activity, spend := run.Extent(), display.ActivityOf(run), run.TreeSpend()
+	cost := ""
+	if spend.Cost.Value > 0 {
+		cost = display.Cost(spend)
+	}
+	w.table([]string{"Outcome", "Agent", "Model", "Time", "Work", "Tokens", "Cost"}, []string{
+		run.Outcome.String(), display.Join(" ", run.Agent.Name, run.Agent.Version), display.Model(run), display.Elapsed(extent),
+		display.Join("; ", activity.Work(), activity.Failures()), display.Tokens(spend.Usage), cost,
+	})
+	start := ""
+	if !extent.Start.IsZero() {
+		start = extent.Start.UTC().Format("2006-01-02 15:04:05 MST")
+	}
+	w.block("Run " + display.Join(" · ", inline(run.ID), start, inline(run.Cwd)))
+	w.failure("The run failed:", run.Error)
+}
+
+func (w *writer) failure(lead, cause string) {
+	if cause != "" {
+		w.block("❌ **" + lead + "**")
+		w.code("", strings.TrimSpace(display.Clean(cause)))
+	}
+}
+
+func (w *writer) eval(eval *trace.Eval) {
+	if eval.Passed.Known {
+		w.block("**Verdict:** " + verdict(eval.Passed.Value))
+	}
+	w.failure("The trial failed:", eval.Error)
+	var rows [][]string
+	for _, score := range eval.Scores {
+		rows = append(rows, []string{score.Name, "", display.Score(score.Value), score.Explanation})
+		for _, check := range score.Checks {
+			rows = append(rows, []string{"", check.Name, verdict(check.Passed), check.Notes})
+		}
+	}
+	w.table([]string{"Score", "Check", "Result", "Notes"}, rows...)
+}
+
+func verdict(passed bool) string {
+	if passed {
+		return "✅ pass"
+	}
+	return "❌ fail"
+}
+
+// findings lists what could not be read. It names no file, so that the output
+// does not depend on where the input lies.
+func (w *writer) findings(report *trace.Report) {
+	if report == nil {
+		return
+	}
+	var rows [][]string
+	for _, found := range report.Diagnostics {
+		if found.Severity != trace.Note {
+			rows = append(rows, []string{found.Code, found.Message, display.Exact(int64(found.Count))})
+		}
+	}
+	if len(rows) > 0 {
+		w.block("⚠️ **This transcript may be incomplete:**")
+		w.table([]string{"Finding", "Detail", "Times"}, rows...)
+	}
+}

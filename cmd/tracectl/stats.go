@@ -1,0 +1,72 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/stats"
+	"github.com/tracectl/tracectl/trace"
+)
+
+func init() { register(newStatsCommand) }
+
+func newStatsCommand() *cobra.Command {
+	var flags statsFlags
+	cmd := &cobra.Command{
+		Use:   "stats [INPUT...]",
+		Short: "Sum requests, calls, tokens, time and cost",
+		Example: `  tracectl stats --local --since 7d --by day
+  tracectl stats --local --by project --csv > spend.csv
+  tracectl stats jobs/2026-03-01/ --by case --json`,
+		Long: `Each request counts once, however many files hold it. --since and --until go by each request's own time.
+Cost is what the harness reported, or else an estimate at list prices, marked ~.`,
+		RunE: flags.run,
+	}
+	cmd.Flags().StringVar(&flags.by, "by", string(stats.ByModel), "group by `KEY`: "+strings.Join(stats.Dimensions, ", "))
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&flags.csv, "csv", false, "print the groups as CSV")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	complete(cmd, "by", stats.Dimensions...)
+	flags.register(cmd)
+	return cmd
+}
+
+type statsFlags struct {
+	inspectFlags
+	by        string
+	json, csv bool
+}
+
+func (f *statsFlags) run(cmd *cobra.Command, args []string) error {
+	by, err := stats.ParseDimension(f.by)
+	if err != nil {
+		return usageError{err}
+	}
+	screen, prices, err := f.prepare(cmd)
+	if err != nil {
+		return err
+	}
+	f.input.options.Skim = true
+	collector := stats.NewCollector(stats.Options{By: by, Window: f.input.selection.filter.Window, Zone: screen.Zone, Prices: prices})
+	tally, err := f.input.each(cmd, args, func(run *trace.Run) error {
+		collector.Add(run)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	switch report, out := collector.Report(), cmd.OutOrStdout(); {
+	case readNothing(tally):
+	case f.json:
+		err = report.WriteJSON(out)
+	case f.csv:
+		err = report.WriteCSV(out)
+	case tally.runs > 0:
+		err = report.Print(out, screen)
+	}
+	if err != nil {
+		return err
+	}
+	return tally.close()
+}

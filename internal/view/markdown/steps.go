@@ -1,0 +1,120 @@
+package markdown
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Text beyond either size is long, and is folded.
+const (
+	longLines = 40
+	longBytes = 4000
+)
+
+// summarySize bounds the excerpt on a fold, in bytes.
+const summarySize = 100
+
+func isLong(text string) bool { return len(text) > longBytes || strings.Count(text, "\n") >= longLines }
+
+func (w *writer) run(run *trace.Run) {
+	own := slices.IndexFunc(run.Steps, func(step *trace.Step) bool { return !step.Copied })
+	if own < 0 {
+		own = len(run.Steps)
+	}
+	if own > 0 {
+		w.fold(display.Plural(own, "step")+" copied from another session", false, func() {
+			for _, step := range run.Steps[:own] {
+				w.step(step, run.Cwd)
+			}
+		})
+	}
+	for _, step := range run.Steps[own:] {
+		w.step(step, run.Cwd)
+	}
+	w.subagents(run.Children)
+}
+
+func (w *writer) step(step *trace.Step, cwd string) {
+	w.steps++
+	number, message, facts := w.steps, display.Content(step.Message), []string{}
+	if step.Abandoned {
+		facts = append(facts, "rewound")
+	}
+	if step.Request != nil {
+		facts = append(facts, display.Elapsed(step.Interval), display.Tokens(step.Request.Usage))
+	}
+	lead := func(who string) {
+		w.block(display.Join(" · ", fmt.Sprintf("**%d. %s**", number, who), inline(display.Join(" · ", facts...))))
+	}
+	switch step.Kind {
+	case trace.StepPrompt:
+		lead("Prompt")
+		w.message(message)
+	case trace.StepRequest:
+		lead("Agent")
+		if reasoning := display.Content(trace.Content{Text: step.Request.Reasoning}); reasoning != "" {
+			w.fold("Reasoning", false, func() { w.block(quoted(reasoning)) })
+		}
+		w.message(message)
+	default:
+		about := display.Join(" · ", append(facts, display.Excerpt(step.Message.Text, summarySize))...)
+		w.fold(fmt.Sprintf("<i>%d. %s</i> %s", number, inHTML(string(step.Kind)), inHTML(about)), false, func() { w.code("", message) })
+	}
+	if step.Request != nil {
+		w.failure("The request failed:", step.Request.Error)
+		w.calls(step.Request.Calls, cwd)
+	}
+}
+
+func (w *writer) message(text string) {
+	switch {
+	case isLong(text):
+		summary := inHTML(display.Excerpt(trace.NewText(text), summarySize)) + " (" + display.Plural(1+strings.Count(text, "\n"), "line") + ")"
+		w.fold(summary, false, func() { w.block(quoted(text)) })
+	case text != "":
+		w.block(quoted(text))
+	}
+}
+
+// calls folds each call. One that failed is open, unless its output is long.
+func (w *writer) calls(calls []*trace.Call, cwd string) {
+	for _, call := range calls {
+		mark, result := "✅", ""
+		if call.Result == nil {
+			mark = "⏳"
+		} else {
+			result = display.Content(*call.Result)
+		}
+		if display.Failed(call) {
+			mark = "❌"
+		}
+		target := display.Excerpt(trace.NewText(display.Target(call, cwd)), summarySize)
+		summary := display.Join(" · ",
+			display.Join(" ", mark, "<b>"+inHTML(call.Name)+"</b>", codeInHTML(target)),
+			display.Status(call), display.Elapsed(call.Interval))
+		arguments := display.Arguments(call)
+		w.fold(summary, display.Failed(call) && !isLong(arguments+result), func() {
+			w.code("", arguments)
+			w.code("", result)
+		})
+		w.calls(call.Nested, cwd)
+		w.subagents(call.Children)
+	}
+}
+
+func (w *writer) subagents(runs []*trace.Run) {
+	for _, run := range runs {
+		activity := display.ActivityOf(run)
+		about := display.Join(" · ", run.Agent.Role, display.Model(run), activity.Work(), activity.Failures(), display.Elapsed(run.Extent()))
+		w.fold("<b>Subagent</b> "+inHTML(about), false, func() {
+			w.block("<blockquote>")
+			w.failure("The subagent failed:", run.Error)
+			w.run(run)
+			w.block("</blockquote>")
+		})
+	}
+}
