@@ -54,7 +54,4 @@ type Call struct {
 	Nested []*Call
 	// Children are the subagents to which this call gave a task.
 	Children []*Run
-
-	// Foreign is as in [Run].
-	Foreign JSON
 }

@@ -30,6 +30,9 @@ type Options struct {
 	Stdin io.Reader
 	// Output is a file or folder that is never read, or nil.
 	Output fs.FileInfo
+	// KeepLinked makes a run of a file even if another file takes it in, for an
+	// output that only refers to such files.
+	KeepLinked bool
 
 	// Enrich takes the inputs as transcripts, whose sessions are at Rollout or,
 	// if that is empty, in the harness's own store.

@@ -46,7 +46,9 @@ func (b *batch) find(ctx context.Context, inputs []string) (found discover.Found
 		}
 	}
 
-	finder := &discover.Finder{Env: b.env, From: b.From, SessionID: b.SessionID, Output: b.Output, Layouts: evalrun.Layouts}
+	finder := &discover.Finder{
+		Env: b.env, From: b.From, SessionID: b.SessionID, Output: b.Output, Layouts: evalrun.Layouts, KeepLinked: b.KeepLinked,
+	}
 	if b.Enrich {
 		rollout := discover.Rollout{Getenv: os.Getenv, Home: home}
 		if b.Rollout != "" {

@@ -68,7 +68,7 @@ func (r Rewriter) step(step *trace.Step) {
 }
 
 func (r Rewriter) call(call *trace.Call) {
-	call.Arguments, call.Command, call.Foreign = r.JSON(call.Arguments), r.Text(call.Command), r.Foreign(call.Foreign)
+	call.Arguments, call.Command = r.JSON(call.Arguments), r.Text(call.Command)
 	call.Path, call.URL, call.Cwd = r.Detail(call.Path), r.Detail(call.URL), r.Detail(call.Cwd)
 	if call.Result != nil {
 		r.content(call.Result)

@@ -35,6 +35,8 @@ type Finder struct {
 	// Output is a file or folder that is never read, or nil.
 	Output  fs.FileInfo
 	Layouts []Layout
+	// KeepLinked makes a run of a file even if another file takes it in.
+	KeepLinked bool
 }
 
 // Found is the result of a search.
@@ -53,6 +55,9 @@ type Found struct {
 // Find returns the runs at and below the inputs. What cannot be read gives a job that fails.
 func (f *Finder) Find(ctx context.Context, inputs ...source.File) Found {
 	items := (&survey{Finder: f}).run(ctx, inputs, 0)
+	if !f.KeepLinked {
+		items = f.dropLinked(ctx, items)
+	}
 	sessions := newPool(items)
 	found := Found{Copies: sessions.copies, Unselected: map[string]int{}, Report: unpackingFaults(items)}
 

@@ -25,6 +25,8 @@ type Format struct {
 	// Read passes each run of a file to emit, and stops at emit's first error.
 	// What is in env.Log at that moment becomes the run's report.
 	Read func(ctx context.Context, env *source.Env, file source.File, emit func(*trace.Run) error) error
+	// Linked, if set, returns the other files that Read takes into a file's runs.
+	Linked func(ctx context.Context, env *source.Env, file source.File) []source.File
 
 	NewWriter func(io.Writer, WriteOptions) Writer
 }

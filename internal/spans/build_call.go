@@ -22,7 +22,7 @@ func (w *walker) call(step *trace.Step, call *trace.Call, index int, parent stri
 	span.Tool, span.CallID, span.Input, span.Error = call.Name, call.ID, PayloadOf(call.Arguments), callError(call)
 	span.Facts.StepFacts = StepFacts{
 		Step: step.ID, Index: index + 1, Turn: step.Turn,
-		Copied: step.Copied, Abandoned: step.Abandoned, Foreign: call.Foreign,
+		Copied: step.Copied, Abandoned: step.Abandoned,
 	}
 	span.Facts.CallFacts = CallFacts{
 		CallKind: call.Kind, Command: call.Command, Path: call.Path, URL: call.URL, Server: call.Server, Skill: call.Skill,

@@ -95,7 +95,6 @@ func callOf(n *node) *trace.Call {
 		ID: cmp.Or(n.CallID, n.ID), Name: n.Tool, Kind: facts.CallKind, Arguments: n.Input.AsJSON(),
 		Command: facts.Command, Path: facts.Path, URL: facts.URL, Server: facts.Server, Skill: facts.Skill, Cwd: facts.Cwd,
 		ExitCode: facts.ExitCode, Failed: n.Error != "", Background: facts.Background, Interval: n.interval(),
-		Foreign: facts.Foreign,
 	}
 	if !facts.Unfinished {
 		call.Result = &trace.Content{Text: n.Output.AsText(), Media: each(facts.Media, Media.decode)}

@@ -4,4 +4,4 @@ package atif
 import "github.com/tracectl/tracectl/internal/format"
 
 // Format is a line in the table of formats.
-var Format = format.Format{Name: "atif", Extension: ".atif.json", Detect: detect, Read: read, NewWriter: newWriter}
+var Format = format.Format{Name: "atif", Extension: ".atif.json", Detect: detect, Read: read, Linked: linked, NewWriter: newWriter}

@@ -129,9 +129,9 @@ func (f folder) report(code diag.Code, path string, err error) {
 	f.env.Log.Add(code, f.at, "%q was not read: %v", path, err)
 }
 
-// Linked returns the files that reading a file takes in as subagents or
+// linked returns the files that reading a file takes in as subagents or
 // continuations. What cannot be read is left for the reader to report.
-func Linked(ctx context.Context, env *source.Env, file source.File) []source.File {
+func linked(ctx context.Context, env *source.Env, file source.File) []source.File {
 	var files []source.File
 	top := file.Dir().Confined()
 	_ = jsonl.Read(ctx, env.Fork(), file, func(doc *trajectory.Document, _ diag.Pos) jsonl.Verdict {

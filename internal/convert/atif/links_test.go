@@ -31,7 +31,7 @@ func TestLinkedFilesAreOneRun(t *testing.T) {
 	}
 
 	var names []string
-	for _, file := range Linked(t.Context(), source.NewEnv(source.Limits{}), source.Named("testdata/linked/trajectory.json")) {
+	for _, file := range linked(t.Context(), source.NewEnv(source.Limits{}), source.Named("testdata/linked/trajectory.json")) {
 		names = append(names, file.Base())
 	}
 	if !slices.Equal(names, []string{"trajectory.cont-1.json", "child.json"}) {
