@@ -1,25 +1,20 @@
 package enrich
 
+// Hidden is what a transcript prints in place of a secret.
+const Hidden = "[REDACTED_SECRET]"
+
 // Key describes a call by its content. Calls pair only within their kind.
 type Key struct {
 	Kind string
-	// Text is what must be equal on both sides.
+	// Text is what must be equal on both sides. In a printed one, [Hidden]
+	// stands for any run of characters without white space.
 	Text string
-}
+	// Masked is a recorded Text as the transcript is expected to print it, if
+	// that would hide something.
+	Masked string
 
-// align returns, for each printed call, the index of the recorded call that it
-// is, or -1.
-func align(printed, recorded []Key) []int {
-	unused := map[Key][]int{}
-	for i, key := range recorded {
-		unused[key] = append(unused[key], i)
-	}
-	pairs := make([]int, len(printed))
-	for i, key := range printed {
-		pairs[i] = -1
-		if candidates := unused[key]; len(candidates) > 0 {
-			pairs[i], unused[key] = candidates[0], candidates[1:]
-		}
-	}
-	return pairs
+	// Status and Output only tell calls with one Text apart.
+	Status, Output string
+	// Unfinished is set on a printed call that never ended. It gets what the others leave.
+	Unfinished bool
 }
