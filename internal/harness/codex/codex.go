@@ -1,7 +1,70 @@
 // Package codex reads the stdout and the sessions of Codex CLI.
+//
+// Stdout is what "codex exec --json" prints. A session is a rollout file, one
+// for each thread, which a [thread] takes in record by record.
 package codex
 
-import "github.com/tracectl/tracectl/internal/format"
+import (
+	"path/filepath"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/jsonl"
+)
+
+const agentName = "codex"
+
+// The folders of a Codex home that hold rollouts.
+const (
+	liveFolder     = "sessions"
+	archivedFolder = "archived_sessions"
+)
 
 // Harness is Codex CLI's line in the table of formats.
-var Harness = format.Harness{Name: "codex", Agent: "codex"}
+var Harness = format.Harness{
+	Name:           "codex",
+	Agent:          agentName,
+	Detect:         detect,
+	Stores:         stores,
+	ReadTranscript: readTranscript,
+	Index:          index,
+}
+
+func stores(getenv func(string) string, home string) []string {
+	folder := getenv("CODEX_HOME")
+	if folder == "" {
+		folder = filepath.Join(home, ".codex")
+	}
+	return []string{filepath.Join(folder, liveFolder), filepath.Join(folder, archivedFolder)}
+}
+
+func detect(sample *format.Sample) format.Role {
+	for _, probe := range sample.Probes() {
+		if role := roleOf(probe); role != format.Unrelated {
+			return role
+		}
+	}
+	return format.Unrelated
+}
+
+func roleOf(probe jsonl.Probe) format.Role {
+	var role format.Role
+	var proven bool
+	switch probe.String("type") {
+	case "thread.started":
+		role, proven = format.Transcript, probe.Has("thread_id")
+	case "item.started", "item.updated", "item.completed":
+		role, proven = format.Transcript, probe.Has("item", "type") || probe.Has("item", "item_type")
+	case "session_meta", "response_item", "event_msg", "turn_context", "token_usage_record":
+		role, proven = format.SessionFile, probe.Has("payload")
+	case "":
+		if probe.Has("id") && probe.Has("timestamp") && probe.Has("instructions") || probe.String("record_type") == "state" {
+			return format.SessionFile
+		}
+		// The prompt history and the list of thread names lie beside the sessions.
+		role, proven = format.SideFile, probe.Has("session_id") && probe.Has("ts") && probe.Has("text") || probe.Has("thread_name") && probe.Has("id")
+	}
+	if !proven {
+		return format.Unrelated
+	}
+	return role
+}
