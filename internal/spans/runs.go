@@ -17,7 +17,7 @@ func Runs(all []*Span, log *diag.Log, at diag.Pos) []*trace.Run {
 	var runs []*trace.Run
 	for _, top := range forest(all, log, at) {
 		found := traceRuns(top)
-		if len(found) == 0 && !slices.ContainsFunc(top.children, func(n *node) bool { return n.own() }) {
+		if len(found) == 0 && !slices.ContainsFunc(top.children, (*node).own) {
 			log.Add(diag.NoActivity, at, "a trace has no model request, tool call or agent in any convention that this version knows")
 		}
 		for _, run := range found {
@@ -36,18 +36,10 @@ func traceRuns(top *node) []*trace.Run {
 	}
 	m := membersOf(top)
 	heads := m.agents
-	if m.active() {
-		heads, m.agents = nil, nil
-		for _, agent := range membersOf(top).agents {
-			if agent.own() {
-				heads = append(heads, agent)
-			} else {
-				m.agents = append(m.agents, agent)
-			}
-		}
-	}
 	var runs []*trace.Run
 	if m.active() {
+		heads = slices.DeleteFunc(slices.Clone(m.agents), func(n *node) bool { return !n.own() })
+		m.agents = slices.DeleteFunc(m.agents, (*node).own)
 		run := runFrom(top, m)
 		run.ID = cmp.Or(top.TraceID, run.ID)
 		runs = append(runs, run)
@@ -67,10 +59,15 @@ func traceRuns(top *node) []*trace.Run {
 // runOf reads an agent's span, or an eval's.
 func runOf(head *node) *trace.Run {
 	m := membersOf(head)
-	if head.Kind != Eval || m.active() || len(m.agents) != 1 {
+	// An agent that was given no task and only holds another is its host.
+	holds := head.Kind == Eval || !head.own() && head.Input.IsZero()
+	if !holds || m.active() || len(m.agents) != 1 {
 		return runFrom(head, m)
 	}
 	run := runOf(m.agents[0])
+	if !head.own() && !m.agents[0].own() {
+		run.SessionID, run.Unattributed = cmp.Or(run.SessionID, head.Session), run.Unattributed.Add(head.ownSpend())
+	}
 	addEval(run, head, m)
 	return run
 }
