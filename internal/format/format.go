@@ -27,8 +27,23 @@ type Format struct {
 	Read func(ctx context.Context, env *source.Env, file source.File, emit func(*trace.Run) error) error
 	// Linked, if set, returns the other files that Read takes into a file's runs.
 	Linked func(ctx context.Context, env *source.Env, file source.File) []source.File
+	// Spans is set on formats that are made of spans. It passes each span of a
+	// file to emit, for validation.
+	Spans func(ctx context.Context, env *source.Env, file source.File, emit func(Span)) error
 
 	NewWriter func(io.Writer, WriteOptions) Writer
+}
+
+// Span is the structure of a span as a file has it, before any repair.
+type Span struct {
+	// Line is where the span's record begins, or 0 in a binary file.
+	Line int
+	// Path is the JSON path of the span within its record, such as "$" or "$.data[3]".
+	Path string
+
+	TraceID, ID, Parent, Name string
+	Start, End                time.Time
+	Usage                     trace.Usage
 }
 
 // Writer writes runs to one stream. It changes nothing in a run but its report,
