@@ -2,14 +2,12 @@ package main
 
 import (
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracectl/tracectl/internal/batch"
 	"github.com/tracectl/tracectl/internal/diag"
-	"github.com/tracectl/tracectl/internal/formats"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -17,24 +15,20 @@ import (
 // inputFlags are shared by every command that reads runs.
 type inputFlags struct {
 	// options holds the flags that need no parsing. A command may set more of it, such as Skim and Edit.
-	options                batch.Options
-	maxRecord, maxUnpacked byteSize
-	promptFile             string
-	selection              selectFlags
-	share                  shareFlags
-	report                 reportFlags
+	options    batch.Options
+	files      fileFlags
+	promptFile string
+	selection  selectFlags
+	share      shareFlags
+	report     reportFlags
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.options.From, "from", "", "read files as `FORMAT`, and in folders only those: "+strings.Join(formats.Readable(), ", "))
 	flags.StringVar(&f.options.SessionID, "session-id", "", "pick the session with this `ID`, or whose id begins so")
 	flags.BoolVar(&f.options.Local, "local", false, "read the sessions that the harnesses keep for this user")
 	flags.StringVar(&f.promptFile, "prompt-file", "", "give a transcript the prompt in `FILE`")
-	f.maxRecord, f.maxUnpacked = source.DefaultMaxRecord, source.DefaultMaxUnpacked
-	flags.Var(&f.maxRecord, "max-record", "skip a line or document larger than this")
-	flags.Var(&f.maxUnpacked, "max-unpacked", "refuse compressed input that unpacks to more than this")
-	complete(cmd, "from", formats.Readable()...)
+	f.files.register(cmd)
 	f.selection.register(cmd)
 	f.share.register(cmd)
 	f.report.register(cmd)
@@ -43,11 +37,6 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 // resolve checks the flags, and returns the inputs and how to read them.
 func (f *inputFlags) resolve(cmd *cobra.Command, args []string) ([]string, batch.Options, error) {
 	options := f.options
-	options.Limits = source.Limits{Record: int64(f.maxRecord), Unpacked: int64(f.maxUnpacked)}
-	options.Stdin = cmd.InOrStdin()
-	if err := batch.CheckFrom(options.From); err != nil {
-		return nil, options, usagef("--from: %w", err)
-	}
 	for _, code := range f.report.allow {
 		if _, ok := diag.Lookup(diag.Code(code)); !ok {
 			return nil, options, usagef("--allow: there is no diagnostic code %q; they are in brackets after each message", code)
@@ -60,14 +49,8 @@ func (f *inputFlags) resolve(cmd *cobra.Command, args []string) ([]string, batch
 	if err != nil {
 		return nil, options, err
 	}
-	if len(inputs) == 0 && !options.Local {
-		if isTerminal(options.Stdin) {
-			return nil, options, usagef("no input: give a file, a folder or an archive, pipe one in, or use --local")
-		}
-		inputs = []string{batch.Stdin}
-	}
-	if at := slices.Index(inputs, batch.Stdin); at >= 0 && slices.Contains(inputs[at+1:], batch.Stdin) {
-		return nil, options, usagef("stdin can be read only once")
+	if inputs, err = f.files.apply(cmd, inputs, &options); err != nil {
+		return nil, options, err
 	}
 	if f.promptFile != "" {
 		prompt, err := os.ReadFile(f.promptFile)

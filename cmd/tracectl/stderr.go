@@ -11,14 +11,19 @@ import (
 	"golang.org/x/term"
 )
 
-// say prints a message on stderr. Messages quote the input, so controls are defused.
+// say prints a message on stderr.
 func say(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln("tracectl:", strings.Map(func(r rune) rune {
+	cmd.PrintErrln("tracectl:", defuse(fmt.Sprintf(format, args...)))
+}
+
+// defuse replaces control characters, because messages quote the input.
+func defuse(message string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, fmt.Sprintf(format, args...)))
+	}, message)
 }
 
 // isTerminal reports whether a command's stream is a terminal.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/discover"
+	"github.com/tracectl/tracectl/internal/evalrun"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -71,13 +72,8 @@ type Summary struct {
 // Finding nothing at all is an error. Runs that Keep or Wanted refuse are not.
 func Runs(ctx context.Context, inputs []string, options Options) iter.Seq2[*trace.Run, error] {
 	return func(yield func(*trace.Run, error) bool) {
-		env := source.NewEnv(options.Limits)
-		env.Skim = options.Skim
-		defer env.Temp.Close()
-		b := &batch{Options: options, env: env}
-		if b.Summary == nil {
-			b.Summary = new(Summary)
-		}
+		b := newBatch(options, evalrun.Layouts)
+		defer b.env.Temp.Close()
 		found, err := b.find(ctx, inputs)
 		if err != nil {
 			yield(nil, err)
@@ -87,9 +83,39 @@ func Runs(ctx context.Context, inputs []string, options Options) iter.Seq2[*trac
 	}
 }
 
+// Files passes each file or session to visit unread, also inside an eval's
+// folders. Finding nothing at all is an error.
+func Files(ctx context.Context, inputs []string, options Options, visit func(*source.Env, discover.Job)) error {
+	b := newBatch(options, nil)
+	defer b.env.Temp.Close()
+	found, err := b.find(ctx, inputs)
+	if err != nil {
+		return err
+	}
+	if len(found.Jobs) == 0 {
+		return b.explainNothing(inputs, found)
+	}
+	for _, job := range found.Jobs {
+		if visit(b.env, job); ctx.Err() != nil {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
 type batch struct {
 	Options
-	env *source.Env
+	env     *source.Env
+	layouts []discover.Layout
+}
+
+func newBatch(options Options, layouts []discover.Layout) *batch {
+	b := &batch{Options: options, env: source.NewEnv(options.Limits), layouts: layouts}
+	b.env.Skim = options.Skim
+	if b.Summary == nil {
+		b.Summary = new(Summary)
+	}
+	return b
 }
 
 // result is a run, a run that was refused, or an error.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/discover"
-	"github.com/tracectl/tracectl/internal/evalrun"
 	"github.com/tracectl/tracectl/internal/formats"
 	"github.com/tracectl/tracectl/internal/normalize"
 	"github.com/tracectl/tracectl/internal/source"
@@ -47,7 +46,7 @@ func (b *batch) find(ctx context.Context, inputs []string) (found discover.Found
 	}
 
 	finder := &discover.Finder{
-		Env: b.env, From: b.From, SessionID: b.SessionID, Output: b.Output, Layouts: evalrun.Layouts, KeepLinked: b.KeepLinked,
+		Env: b.env, From: b.From, SessionID: b.SessionID, Output: b.Output, Layouts: b.layouts, KeepLinked: b.KeepLinked,
 	}
 	if b.Enrich {
 		rollout := discover.Rollout{Getenv: os.Getenv, Home: home}

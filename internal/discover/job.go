@@ -22,6 +22,9 @@ type Job struct {
 	Name string
 	// Kind names the harness or the format of the job's main file, if it has one.
 	Kind string
+	// Format and File are set if the job is one file of a trace format.
+	Format *format.Format
+	File   source.File
 	// SessionID is set if the job is one session, whose id is known before it is read.
 	SessionID string
 	// Updated is no earlier than the last event, or is zero.
@@ -123,7 +126,7 @@ func (j Job) explainNothing(report *trace.Report) error {
 func formatJob(found *item) Job {
 	reader := found.kind.Format
 	return Job{
-		Name: found.file.Name, Kind: reader.Name, Named: found.named,
+		Name: found.file.Name, Kind: reader.Name, Format: reader, File: found.file, Named: found.named,
 		Read: func(ctx context.Context, env *source.Env, emit func(*trace.Run) error) error {
 			return reader.Read(ctx, env, found.file, emit)
 		},

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/batch"
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/source"
+)
+
+// fileFlags say how to open the inputs.
+type fileFlags struct {
+	from                   string
+	maxRecord, maxUnpacked byteSize
+}
+
+func (f *fileFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.from, "from", "", "read files as `FORMAT`, and in folders only those: "+strings.Join(formats.Readable(), ", "))
+	f.maxRecord, f.maxUnpacked = source.DefaultMaxRecord, source.DefaultMaxUnpacked
+	flags.Var(&f.maxRecord, "max-record", "skip a line or document larger than this")
+	flags.Var(&f.maxUnpacked, "max-unpacked", "refuse compressed input that unpacks to more than this")
+	complete(cmd, "from", formats.Readable()...)
+}
+
+// apply sets the options, and returns the inputs: a piped stdin if there is no other.
+func (f *fileFlags) apply(cmd *cobra.Command, inputs []string, options *batch.Options) ([]string, error) {
+	if err := batch.CheckFrom(f.from); err != nil {
+		return nil, usagef("--from: %w", err)
+	}
+	options.From, options.Stdin = f.from, cmd.InOrStdin()
+	options.Limits = source.Limits{Record: int64(f.maxRecord), Unpacked: int64(f.maxUnpacked)}
+	if len(inputs) == 0 && !options.Local {
+		if isTerminal(options.Stdin) {
+			return nil, usagef("no input: give a file, a folder or an archive, or pipe one in")
+		}
+		return []string{batch.Stdin}, nil
+	}
+	if at := slices.Index(inputs, batch.Stdin); at >= 0 && slices.Contains(inputs[at+1:], batch.Stdin) {
+		return nil, usagef("stdin can be read only once")
+	}
+	return inputs, nil
+}
