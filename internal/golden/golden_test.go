@@ -1,0 +1,142 @@
+package golden_test
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tracectl/tracectl"
+	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/internal/validate"
+	"github.com/tracectl/tracectl/trace"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected files")
+
+const expectedFolder = "../../testdata/expected"
+
+var spanFormats = []string{"otlp", "otlp-json", "intake", "braintrust"}
+
+// TestTruth converts each session alone and with its transcripts, and then
+// through each format and back.
+func TestTruth(t *testing.T) {
+	for _, recording := range loadTruths(t) {
+		t.Run(recording.name, func(t *testing.T) {
+			t.Parallel()
+			for _, want := range recording.sessions(t) {
+				alone, err := tracectl.Read(t.Context(), filepath.Join(recording.folder, want.Session), tracectl.ReadOptions{SessionID: want.SessionID})
+				if err != nil {
+					t.Fatal(err)
+				}
+				check(t, "the session", alone, want)
+				enriched := enrich(t, recording, want)
+				check(t, "enriched", enriched, want)
+				for _, to := range append([]string{"atif"}, spanFormats...) {
+					check(t, "through "+to, readBack(t, write(t, enriched, to)), want)
+				}
+			}
+		})
+	}
+}
+
+// TestExpectedFiles pins the bytes. Every recording has an ATIF file, and the
+// subagent recordings have one in each format. A file is written only from a
+// run that agrees with the truth.
+func TestExpectedFiles(t *testing.T) {
+	for _, recording := range loadTruths(t) {
+		t.Run(recording.name, func(t *testing.T) {
+			t.Parallel()
+			want := recording.sessions(t)[0]
+			run := enrich(t, recording, want)
+			check(t, "enriched", run, want)
+			targets := []string{"atif"}
+			if scenario := filepath.Base(recording.folder); scenario == "subagent" || scenario == "subagent-v2" {
+				targets = slices.Concat(targets, spanFormats)
+			}
+			for _, to := range targets {
+				format, err := formats.Writer(to)
+				if err != nil {
+					t.Fatal(err)
+				}
+				output := write(t, run, to)
+				if to == "atif" {
+					checkAccepted(t, output)
+				}
+				checkFile(t, filepath.Join(expectedFolder, recording.name+format.Extension), output)
+			}
+		})
+	}
+}
+
+func enrich(t *testing.T, recording *truth, want expectation) *trace.Run {
+	t.Helper()
+	run, err := tracectl.Enrich(t.Context(), want.transcripts, filepath.Join(recording.folder, "home"), tracectl.ReadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+// check fails on a difference from the truth, and on whatever --strict would.
+func check(t *testing.T, how string, run *trace.Run, want expectation) {
+	t.Helper()
+	for _, fault := range compare(run, want) {
+		t.Errorf("%s: %s", how, fault)
+	}
+	for _, found := range run.Report.Diagnostics {
+		if found.Severity == trace.Fault {
+			t.Errorf("%s: %s", how, found)
+		}
+	}
+}
+
+func write(t *testing.T, run *trace.Run, to string) []byte {
+	t.Helper()
+	var output bytes.Buffer
+	if err := tracectl.Write(t.Context(), &output, run, tracectl.WriteOptions{To: to, Pretty: to == "atif"}); err != nil {
+		t.Fatal(err)
+	}
+	return output.Bytes()
+}
+
+func readBack(t *testing.T, output []byte) *trace.Run {
+	t.Helper()
+	run, err := tracectl.Read(t.Context(), "-", tracectl.ReadOptions{Stdin: bytes.NewReader(output)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func checkAccepted(t *testing.T, document []byte) {
+	t.Helper()
+	for _, to := range append([]string{""}, validate.Destinations...) {
+		if faults, err := validate.Trajectory(document, source.Named("."), validate.Destination(to)); err != nil || len(faults) > 0 {
+			t.Errorf("not valid for %q: %v %v", to, faults, err)
+		}
+	}
+}
+
+func checkFile(t *testing.T, path string, got []byte) {
+	t.Helper()
+	if *update && !t.Failed() {
+		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, got, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil || !bytes.Equal(got, want) {
+		diff := cmp.Diff(strings.Split(string(want), "\n"), strings.Split(string(got), "\n"))
+		t.Errorf("%s differs (-want +got); if that is right, run go test ./internal/golden -update\n%v\n%.3000s", path, err, diff)
+	}
+}

@@ -1,0 +1,176 @@
+// Package golden_test checks conversions of recordings against what the
+// scripted model served, and against the expected files.
+package golden_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var recordings = flag.String("recordings", "../../testdata/golden", "the `folder` of HARNESS/SCENARIO recordings")
+
+// truth is a recording's truth.json.
+type truth struct {
+	name, folder string
+
+	Harness string `json:"harness"`
+	view
+	// OtherSessions are forks and neighbours in the same store.
+	OtherSessions []json.RawMessage `json:"other_sessions"`
+	Runs          []invocation      `json:"runs"`
+	Invocations   []invocation      `json:"invocations"`
+	Requests      []servedRequest   `json:"requests"`
+}
+
+// view is one session of a recording.
+type view struct {
+	Session   string   `json:"session"`
+	SessionID string   `json:"session_id"`
+	Prompts   []string `json:"prompts"`
+}
+
+type invocation struct {
+	Stdout    string `json:"stdout"`
+	SessionID string `json:"session_id"`
+	StartMs   int64  `json:"start_ms"`
+}
+
+type servedRequest struct {
+	// Agent is main, sub-N, compaction, or aux for titles and the like.
+	Agent string `json:"agent"`
+	// Run counts invocations from 1.
+	Run       int    `json:"run"`
+	Recorded  bool   `json:"recorded"`
+	Partial   bool   `json:"partial"`
+	Model     string `json:"model"`
+	Text      string `json:"text"`
+	Reasoning string `json:"reasoning"`
+	StartMs   int64  `json:"start_ms"`
+	Usage     struct {
+		Input      int64 `json:"input"`
+		Cached     int64 `json:"cached"`
+		CacheWrite int64 `json:"cache_write"`
+		Output     int64 `json:"output"`
+		Reasoning  int64 `json:"reasoning"`
+	} `json:"usage"`
+	// These are set where the harness saved another count than was served.
+	OutputOnDisk    *int64       `json:"output_on_disk"`
+	ReasoningOnDisk *int64       `json:"reasoning_on_disk"`
+	Calls           []servedCall `json:"tool_calls"`
+}
+
+// isWhole reports whether the harness wrote all of the request down.
+func (r servedRequest) isWhole() bool { return r.Recorded && !r.Partial }
+
+func (r servedRequest) isConversation() bool { return r.Agent != "aux" && r.Agent != "compaction" }
+
+type servedCall struct {
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+	Marker         string `json:"marker"`
+	ResultContains string `json:"result_contains"`
+	Failed         bool   `json:"error"`
+	Cwd            string `json:"cwd"`
+}
+
+func loadTruths(t *testing.T) []*truth {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(*recordings, "*", "*", "truth.json"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no recording in %s: %v", *recordings, err)
+	}
+	var truths []*truth
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		next := &truth{folder: filepath.Dir(path)}
+		if err := json.Unmarshal(data, next); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		next.name, next.Runs = next.Harness+"/"+filepath.Base(next.folder), append(next.Runs, next.Invocations...)
+		next.forgetUnknowable()
+		truths = append(truths, next)
+	}
+	return truths
+}
+
+// forgetUnknowable drops a fact that the harness wrote nowhere: Codex 0.130
+// kills a running command when it exits, and records no end of it.
+func (tr *truth) forgetUnknowable() {
+	for _, request := range tr.Requests {
+		for i, call := range request.Calls {
+			if tr.name == "codex/long-running@0.130.0" && call.Marker == "m-006" {
+				request.Calls[i].Failed = false
+			}
+		}
+	}
+}
+
+// expectation is what one session must convert to.
+type expectation struct {
+	view
+	transcripts []string
+	requests    []servedRequest
+}
+
+// sessions returns the recording's main session, and then the others.
+func (tr *truth) sessions(t *testing.T) []expectation {
+	t.Helper()
+	all := []expectation{tr.expect(tr.view)}
+	for _, encoded := range tr.OtherSessions {
+		other := tr.view
+		other.Prompts = slices.Clone(other.Prompts)
+		if err := json.Unmarshal(encoded, &other); err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, tr.expect(other))
+	}
+	return all
+}
+
+// expect leaves out the invocations of other sessions, such as a fork's parent.
+func (tr *truth) expect(of view) expectation {
+	want := expectation{view: of}
+	var prompts []string
+	for i, run := range tr.Runs {
+		if run.SessionID != "" && run.SessionID != of.SessionID {
+			continue
+		}
+		want.transcripts = append(want.transcripts, filepath.Join(tr.folder, run.Stdout))
+		if len(of.Prompts) == len(tr.Runs) {
+			prompts = append(prompts, of.Prompts[i])
+		}
+		for _, request := range tr.Requests {
+			if tr.runOf(request) == i+1 {
+				want.requests = append(want.requests, request)
+			}
+		}
+	}
+	if prompts != nil {
+		want.Prompts = prompts
+	}
+	return want
+}
+
+func (tr *truth) runOf(request servedRequest) int {
+	if request.Run > 0 {
+		return request.Run
+	}
+	number := 0
+	for i, run := range tr.Runs {
+		if run.StartMs <= request.StartMs {
+			number = i + 1
+		}
+	}
+	return number
+}
+
+// squeeze drops white space, as blocks of text may be joined in any way.
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
