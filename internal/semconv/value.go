@@ -11,20 +11,25 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+	"unsafe"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/jsontext"
 	"github.com/tracectl/tracectl/trace"
 )
 
 // Type says which field of a [Value] holds it.
 type Type uint8
 
-// The types of a value. String and Text are both strings to OpenTelemetry: a
-// value has the one that it came as, so that none is recoded on its way.
+// The types of a value. String, Text and Bytes are all strings to OpenTelemetry:
+// a value has the one that it came as, so that none is recoded on its way.
 const (
 	Empty Type = iota
 	String
 	Text
+	// Bytes is valid UTF-8 in a buffer that its [Encoder] will reuse.
+	Bytes
 	Int
 	Float
 	Bool
@@ -39,6 +44,7 @@ type Value struct {
 	Bool   bool
 	String string
 	Text   trace.Text
+	Bytes  []byte
 	Int    int64
 	Float  float64
 }
@@ -54,6 +60,8 @@ func (v Value) AsString() string {
 	switch v.Type {
 	case Text:
 		return v.Text.String()
+	case Bytes:
+		return string(v.Bytes)
 	case Int:
 		return strconv.FormatInt(v.Int, 10)
 	case Float:
@@ -63,8 +71,31 @@ func (v Value) AsString() string {
 	case Strings:
 		return jsonl.From([]string{v.String}).String()
 	default:
-		return strings.ToValidUTF8(v.String, "\uFFFD")
+		return ValidString(v.String)
 	}
+}
+
+// ValidString replaces invalid UTF-8, for which a receiver may refuse a whole request.
+func ValidString(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return jsontext.Unescape(jsontext.Escape(s))
+}
+
+// AppendJSON appends the value as JSON of its own type.
+func (v Value) AppendJSON(dst []byte) []byte {
+	switch v.Type {
+	case Text:
+		return v.Text.AppendJSON(dst)
+	case Int:
+		return strconv.AppendInt(dst, v.Int, 10)
+	case Float, Bool, Strings:
+		return append(dst, v.AsString()...)
+	case Bytes:
+		v.String = unsafe.String(unsafe.SliceData(v.Bytes), len(v.Bytes)) // It is only read, and not kept.
+	}
+	return append(jsontext.AppendEscaped(append(dst, '"'), v.String), '"')
 }
 
 // AsText is [Value.AsString] as text.

@@ -3,6 +3,7 @@ package semconv
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -75,6 +76,8 @@ func IsClient(span *spans.Span) bool { return span.Kind.IsModel() && !span.Facts
 // Encoder makes the attributes of spans. The zero value is ready.
 type Encoder struct {
 	list []Attribute
+	// encoded holds the Bytes of the values in list.
+	encoded []byte
 
 	// These are kept only to be reused.
 	buffer  []byte
@@ -82,10 +85,10 @@ type Encoder struct {
 	decoder jx.Decoder
 }
 
-// Attributes returns a span's attributes, in a slice that the next call reuses.
+// Attributes returns a span's attributes, in memory that the next call reuses.
 // Its ids, times and error go in the format's own fields.
 func (e *Encoder) Attributes(span *spans.Span) []Attribute {
-	e.list = e.list[:0]
+	e.list, e.encoded = e.list[:0], e.encoded[:0]
 	genAI, openInference := operation(span)
 	e.addString(openInference, "openinference.span.kind")
 	e.addString(genAI, "gen_ai.operation.name")
@@ -145,15 +148,16 @@ func (e *Encoder) addCount(count trace.Optional[int64], keys ...string) {
 }
 
 func (e *Encoder) addNumber(number trace.Optional[float64], keys ...string) {
-	if number.Known {
+	if number.Known && !math.IsNaN(number.Value) && !math.IsInf(number.Value, 0) {
 		e.add(Value{Type: Float, Float: number.Value}, keys...)
 	}
 }
 
 // addJSON writes a value as a string: Phoenix ignores nested values.
 func addJSON[T any](e *Encoder, value T, key string) {
-	e.buffer = jsonl.Append(e.buffer[:0], &value)
-	e.addString(string(e.buffer), key)
+	start := len(e.encoded)
+	e.encoded = jsonl.Append(e.encoded, &value)
+	e.add(Value{Type: Bytes, Bytes: e.encoded[start:]}, key)
 }
 
 func (e *Encoder) addPayload(payload spans.Payload, mimeKey string, keys ...string) {
