@@ -2,7 +2,19 @@
 // phases and scores around each run.
 package evalrun
 
-import "github.com/tracectl/tracectl/internal/discover"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/discover"
+)
 
 // Layouts are the eval runners' folders that discovery recognises.
 var Layouts []discover.Layout
+
+// digest makes a run's id differ from that of a namesake in another job.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:6])
+}

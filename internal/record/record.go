@@ -1,0 +1,119 @@
+// Package record runs a harness, passes its streams through, and traces what it did.
+package record
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+
+	"github.com/tracectl/tracectl/internal/discover"
+	"github.com/tracectl/tracectl/internal/evalrun"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Options say how to read what a command left. The zero value suits all four harnesses.
+type Options struct {
+	// From names the harness, which is otherwise told by what it prints.
+	From string
+	// Rollout is where the session is, if not where the command's environment says.
+	Rollout string
+	Limits  source.Limits
+}
+
+// Result is what became of a command that ran.
+type Result struct {
+	Exit Exit
+	// Runs has a run for each session that the command printed, so usually one.
+	// Each is valid and has an eval context with setup, task and teardown.
+	Runs []*trace.Run
+	// Err says why there is no run, or why one is missing. It is no fault of the agent's work.
+	Err error
+}
+
+// Run runs a command to its end and traces it. If ctx ends first, the command
+// is stopped and still traced. An error means that the command never ran.
+func Run(ctx context.Context, command Command, options Options) (*Result, error) {
+	env := source.NewEnv(options.Limits)
+	defer env.Temp.Close()
+	printed := newTape(env.Temp)
+	ran, err := execute(ctx, command, printed.add)
+	transcript, tapeErr := printed.close()
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Exit: ran.exit, Err: tapeErr}
+	if tapeErr != nil {
+		return result, nil
+	}
+	finder := &discover.Finder{Env: env, From: options.From}
+	result.Runs, result.Err = read(context.WithoutCancel(ctx), finder, command.rollout(options.Rollout), transcript)
+	for i, run := range result.Runs {
+		ran.describe(run, i == 0, i == len(result.Runs)-1)
+	}
+	return result, nil
+}
+
+// read enriches a transcript, and takes it alone where its session is not found.
+func read(ctx context.Context, finder *discover.Finder, rollout discover.Rollout, transcript source.File) ([]*trace.Run, error) {
+	var all []*trace.Run
+	var failures error
+	for _, job := range finder.Enrich(ctx, rollout, transcript).Jobs {
+		runs, err := job.Runs(ctx, finder.Env)
+		all, failures = append(all, runs...), errors.Join(failures, err)
+	}
+	if len(all) > 0 || !errors.Is(failures, discover.ErrNoSession) {
+		return all, failures
+	}
+	failures = nil
+	for _, job := range finder.Find(ctx, transcript).Jobs {
+		runs, err := job.Runs(ctx, finder.Env)
+		all, failures = append(all, runs...), errors.Join(failures, err)
+	}
+	return all, failures
+}
+
+// describe puts the process's phases and exit around a run. Of several runs,
+// the first has the setup and the last has the teardown and the exit.
+func (p process) describe(run *trace.Run, first, last bool) {
+	run.Eval = new(trace.Eval)
+	var clock evalrun.Clock
+	if first {
+		clock.Started = p.started.UTC()
+	}
+	if last {
+		clock.Exited = p.ended.UTC()
+		p.exit.describe(run)
+	}
+	evalrun.SetPhases(run, clock)
+}
+
+func (e Exit) describe(run *trace.Run) {
+	facts := struct {
+		Code   int    `json:"exit_code"`
+		Signal string `json:"signal,omitzero"`
+	}{Code: e.Code}
+	switch {
+	case e.Signal != nil:
+		facts.Signal, run.Outcome = e.Signal.String(), cmp.Or(run.Outcome, trace.Interrupted)
+	case e.Code != 0 && run.Outcome == "":
+		run.Outcome, run.Error = trace.Failed, cmp.Or(run.Error, e.String())
+	}
+	run.Eval.Metadata = jsonl.From(facts)
+}
+
+// CatchSignals keeps signals from ending this process until stop is called,
+// and delivers them for [Command.Signals].
+func CatchSignals() (signals <-chan os.Signal, stop func()) {
+	caught := make(chan os.Signal, 2*len(caughtSignals))
+	for _, kind := range caughtSignals {
+		// One that is ignored, as under nohup, must stay so for the command.
+		if !signal.Ignored(kind) {
+			signal.Notify(caught, kind)
+		}
+	}
+	return caught, func() { signal.Stop(caught) }
+}
