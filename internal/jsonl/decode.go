@@ -2,26 +2,14 @@ package jsonl
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"math"
 	"reflect"
-	"strconv"
 	"sync"
-	"time"
 	"unsafe"
-
-	"github.com/go-faster/jx"
 
 	"github.com/tracectl/tracectl/internal/jsontext"
 	"github.com/tracectl/tracectl/trace"
 )
-
-// skimSize is how much of a bulk text survives skimming: enough for the header
-// of a tool's output, and for a listing to show the start of a prompt.
-const skimSize = 512
 
 // Mismatch is the error of a value that was decoded but for one or more fields.
 type Mismatch struct {
@@ -49,53 +37,57 @@ func As[T any](value trace.JSON) T {
 	return into
 }
 
-// decodeState is one decoding in progress.
+// decodeState is one decoding in progress. The cursor keeps any fault of syntax.
 type decodeState struct {
-	jx.Decoder
+	jsontext.Cursor
 	skim bool
 	// bulk is set inside a bulk field while skimming.
 	bulk     bool
 	mismatch *Mismatch
+	names    names
 }
 
-// decodeFunc reads the next value into the variable at p. Its errors are those of syntax.
-type decodeFunc func(d *decodeState, p unsafe.Pointer) error
+// decodeFunc reads the next value into the variable at p.
+type decodeFunc func(d *decodeState, p unsafe.Pointer)
 
-var (
-	decodeStates = sync.Pool{New: func() any { return new(decodeState) }}
-	errTrailing  = errors.New("more follows the value")
-)
+var decodeStates = sync.Pool{New: func() any { return new(decodeState) }}
 
 func unmarshal(decode decodeFunc, data []byte, into unsafe.Pointer, skim bool) error {
 	d, _ := decodeStates.Get().(*decodeState)
-	defer decodeStates.Put(d)
-	d.ResetBytes(data)
-	d.skim, d.bulk, d.mismatch = skim, false, nil
-	defer d.ResetBytes(nil)
-
-	if err := decode(d, into); err != nil {
-		return err
+	d.Cursor, d.skim, d.bulk, d.mismatch = jsontext.NewCursor(data), skim, false, nil
+	decode(d, into)
+	err := d.Finish()
+	if err == nil && d.mismatch != nil {
+		err = d.mismatch
 	}
-	if err := d.Skip(); err != io.EOF { //nolint:errorlint // A wrapped EOF is the end of a second, cut value.
-		return errTrailing
-	}
-	if d.mismatch != nil {
-		return d.mismatch
-	}
-	return nil
+	d.Cursor = jsontext.Cursor{}
+	decodeStates.Put(d)
+	return err
 }
 
 // wrongType skips a value that does not fit its field. A null fits any.
-func (d *decodeState) wrongType() error {
-	if found := d.Next(); found != jx.Null {
-		d.noteMismatch(found)
+func (d *decodeState) wrongType() {
+	if first := d.Peek(); first != 'n' {
+		d.noteMismatch(first)
 	}
-	return d.Skip()
+	d.Skip()
 }
 
-func (d *decodeState) noteMismatch(found jx.Type) {
-	if d.mismatch == nil {
-		d.mismatch = &Mismatch{Found: found.String()}
+// noteMismatch takes the first byte of the value that does not fit.
+func (d *decodeState) noteMismatch(first byte) {
+	if d.mismatch != nil {
+		return
+	}
+	d.mismatch = &Mismatch{Found: "number"}
+	switch first {
+	case '"':
+		d.mismatch.Found = "string"
+	case '{':
+		d.mismatch.Found = "object"
+	case '[':
+		d.mismatch.Found = "array"
+	case 't', 'f':
+		d.mismatch.Found = "bool"
 	}
 }
 
@@ -125,7 +117,7 @@ func (set decoderSet) of(t reflect.Type) decodeFunc {
 		set[t] = slot
 		*slot = set.compile(t)
 	case *slot == nil:
-		return func(d *decodeState, p unsafe.Pointer) error { return (*slot)(d, p) }
+		return func(d *decodeState, p unsafe.Pointer) { (*slot)(d, p) }
 	}
 	return *slot
 }
@@ -137,7 +129,7 @@ func (set decoderSet) compile(t reflect.Type) decodeFunc {
 	case t == jsonType:
 		return decodeJSON
 	case t == timeType:
-		return scalar(jx.String, parseTime)
+		return scalar(parseTime)
 	case instantiates[trace.Optional[int]](t):
 		return set.optional(t)
 	case instantiates[TextOr[int]](t):
@@ -147,17 +139,17 @@ func (set decoderSet) compile(t reflect.Type) decodeFunc {
 	}
 	switch t.Kind() {
 	case reflect.String:
-		return scalar(jx.String, parseString)
+		return decodeString
 	case reflect.Bool:
-		return scalar(jx.Bool, func(raw []byte) (bool, bool) { return raw[0] == 't', true })
+		return scalar(parseBool)
 	case reflect.Int:
-		return scalar(jx.Number, parseInteger[int])
+		return scalar(parseInteger[int])
 	case reflect.Int64:
-		return scalar(jx.Number, parseInteger[int64])
+		return scalar(parseInteger[int64])
 	case reflect.Uint8:
-		return scalar(jx.Number, parseInteger[uint8])
+		return scalar(parseInteger[uint8])
 	case reflect.Float64:
-		return scalar(jx.Number, parseFloat)
+		return scalar(parseFloat)
 	case reflect.Pointer:
 		return set.pointer(t)
 	case reflect.Slice:
@@ -168,90 +160,5 @@ func (set decoderSet) compile(t reflect.Type) decodeFunc {
 		return set.object(t)
 	default:
 		panic("jsonl: cannot decode into " + t.String())
-	}
-}
-
-// scalar decodes a value of one JSON type from its checked encoding.
-func scalar[T any](want jx.Type, parse func(raw []byte) (T, bool)) decodeFunc {
-	return func(d *decodeState, p unsafe.Pointer) error {
-		if d.Next() != want {
-			return d.wrongType()
-		}
-		raw, err := d.Raw()
-		if err != nil {
-			return err
-		}
-		if value, ok := parse(raw); ok {
-			*(*T)(p) = value
-		} else {
-			d.noteMismatch(want)
-		}
-		return nil
-	}
-}
-
-func parseString(raw []byte) (string, bool) {
-	return jsontext.Unescape(jsontext.Canonical(raw[1 : len(raw)-1])), true
-}
-
-func parseTime(raw []byte) (time.Time, bool) {
-	var parsed time.Time
-	err := parsed.UnmarshalText(raw[1 : len(raw)-1])
-	return parsed.UTC(), err == nil || len(raw) == 2
-}
-
-func parseFloat(raw []byte) (float64, bool) {
-	value, err := strconv.ParseFloat(string(raw), 64)
-	return value, err == nil
-}
-
-// parseInteger also takes 12.0 and 1e3, which is how some programs write integers.
-func parseInteger[T int | int64 | uint8](raw []byte) (T, bool) {
-	value, err := strconv.ParseInt(string(raw), 10, 64)
-	if err != nil {
-		float, ok := parseFloat(raw)
-		if !ok || float != math.Trunc(float) || math.Abs(float) >= math.MaxInt64 {
-			return 0, false
-		}
-		value = int64(float)
-	}
-	return T(value), int64(T(value)) == value
-}
-
-func decodeText(d *decodeState, p unsafe.Pointer) error {
-	if d.Next() != jx.String {
-		return d.wrongType()
-	}
-	raw, err := d.Raw()
-	if err != nil {
-		return err
-	}
-	if d.bulk && len(raw) > skimSize+2 {
-		var short [skimSize + 2]byte
-		raw = append(append(append(short[:0], '"'), jsontext.Head(raw[1:], skimSize)...), '"')
-	}
-	return (*trace.Text)(p).UnmarshalJSON(raw)
-}
-
-func decodeJSON(d *decodeState, p unsafe.Pointer) error {
-	raw, err := d.Raw()
-	if err != nil || d.bulk && len(raw) > skimSize {
-		return err
-	}
-	return (*trace.JSON)(p).UnmarshalJSON(raw)
-}
-
-// custom decodes a type that has its own UnmarshalJSON, whose errors are mismatches.
-func custom(t reflect.Type) decodeFunc {
-	return func(d *decodeState, p unsafe.Pointer) error {
-		found := d.Next()
-		raw, err := d.Raw()
-		if err != nil || found == jx.Null {
-			return err
-		}
-		if target, _ := reflect.TypeAssert[json.Unmarshaler](reflect.NewAt(t, p)); target.UnmarshalJSON(raw) != nil {
-			d.noteMismatch(found)
-		}
-		return nil
 	}
 }

@@ -1,6 +1,6 @@
 // Package jsonl reads files of JSON records into typed structs, and writes them.
 //
-// It binds structs to go-faster/jx by their tags, as encoding/json would, with
+// It binds structs by their tags, as encoding/json would, with
 // these differences. Keys match exactly. A value of the wrong type costs only
 // its field. [trace.Text] and [trace.JSON] stay encoded. [trace.Optional] tells
 // absent from zero, and [TextOr] takes a string or something else. A

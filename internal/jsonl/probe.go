@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/go-faster/jx"
+
+	"github.com/tracectl/tracectl/internal/jsontext"
 )
 
 // maxProbes is how many records of a sample are looked at.
@@ -53,7 +55,7 @@ func probeObject(d *jx.Decoder, depth int) ([]member, error) {
 		case next == jx.String:
 			var raw []byte
 			if raw, err = d.Raw(); err == nil && len(raw) <= maxProbeText {
-				found.text, _ = parseString(raw)
+				found.text = jsontext.Unescape(jsontext.Canonical(raw[1 : len(raw)-1]))
 			}
 		case next == jx.Object && depth < maxProbeDepth:
 			found.inner, err = probeObject(d, depth+1)

@@ -3,8 +3,6 @@ package jsonl
 import (
 	"bytes"
 
-	"github.com/go-faster/jx"
-
 	"github.com/tracectl/tracectl/internal/jsontext"
 )
 
@@ -34,7 +32,11 @@ func (s *scanner) advance(text []byte) int {
 	return -1
 }
 
-func isValid(text []byte) bool { return jx.Valid(text) }
+func isValid(text []byte) bool {
+	cursor := jsontext.NewCursor(text)
+	cursor.Skip()
+	return cursor.Finish() == nil
+}
 
 // lastObject returns where the valid, non-empty object that ends the text begins, or -1.
 func lastObject(text []byte) int {

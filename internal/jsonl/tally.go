@@ -10,12 +10,8 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-const (
-	// maxDepth is the nesting at which jx gives up.
-	maxDepth = 10000
-	// maxTypeName keeps a hostile type out of messages and reports.
-	maxTypeName = 80
-)
+// maxTypeName keeps a hostile type out of messages and reports.
+const maxTypeName = 80
 
 // tally writes the fates of one file's records into the log.
 type tally struct {
@@ -52,7 +48,7 @@ func (t *tally) lose(f frame) {
 	case f.kind == frameOversize:
 		log.Add(diag.OverLimit, at, "skipped a record of more than %d bytes; raise --max-record to read it", t.env.Limits.Record)
 	case nestsTooDeeply(f.text):
-		log.Add(diag.OverLimit, at, "skipped a record that nests more than %d deep", maxDepth)
+		log.Add(diag.OverLimit, at, "skipped a record that nests more than %d deep", jsontext.MaxDepth)
 	case f.kind == frameCut:
 		log.Add(diag.CutRecord, at, "the file ends inside this record; if it is still being written, convert it again later")
 	default:
@@ -66,5 +62,5 @@ func nestsTooDeeply(text []byte) bool {
 	for piece := range bytes.Lines(text) {
 		scan.advance(piece)
 	}
-	return scan.deepest > maxDepth
+	return scan.deepest > jsontext.MaxDepth
 }

@@ -71,8 +71,8 @@ func Unescape(s string) string {
 	var out strings.Builder
 	out.Grow(len(s))
 	for ; at >= 0; at = strings.IndexByte(s, '\\') {
-		r, size := decodeEscape(s[at:])
 		out.WriteString(s[:at])
+		r, size := decodeEscape(s[at:])
 		out.WriteRune(r)
 		s = s[at+size:]
 	}
@@ -160,8 +160,7 @@ func canonicalPrefix(s []byte) int {
 
 // allPlain is isPlain for eight bytes at once.
 func allPlain(word uint64) bool {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	return (word|(word-ones*' ')|((word^ones*'"')-ones)|((word^ones*'\\')-ones))&highBits == 0
+	return stops(word)|word&highBits == 0
 }
 
 // Head cuts an escaped string to at most size bytes, inside neither a

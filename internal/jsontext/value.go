@@ -2,22 +2,22 @@ package jsontext
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
 	"strings"
-
-	"github.com/go-faster/jx"
 )
 
 // Compact checks a JSON value and returns it with canonical strings and no
 // white space.
 func Compact(data []byte) (string, error) {
-	decoder := jx.GetDecoder()
-	defer jx.PutDecoder(decoder)
-	decoder.ResetBytes(data)
-	if err := decoder.Validate(); err != nil {
-		return "", fmt.Errorf("not valid JSON: %w", err)
+	cursor := NewCursor(data)
+	raw, tidy := cursor.Raw()
+	if err := cursor.Finish(); err != nil || tidy {
+		return string(raw), err
 	}
+	return tidied(raw), nil
+}
+
+func tidied(data []byte) string {
 	var small [512]byte
 	out := small[:0]
 	if len(data) > len(small) {
@@ -34,7 +34,7 @@ func Compact(data []byte) (string, error) {
 			out = append(out, c)
 		}
 	}
-	return string(out), nil
+	return string(out)
 }
 
 // StringEnd returns the index of the quote that closes a string which began
