@@ -33,7 +33,9 @@ func inputMessages(a Attributes, events []Event) []spans.Message {
 		func() []inMessage { return flatMessages(a, "llm.input_messages.", "message.") },
 		func() []inMessage { return flatMessages(a, "gen_ai.prompt.", "") },
 		func() []inMessage { return eventMessages(a, events, false) },
-		func() []inMessage { return bodyMessages(a, spans.User, "gcp.vertex.agent.llm_request", "ai.prompt", "gen_ai.prompt") },
+		func() []inMessage {
+			return bodyMessages(a, spans.User, "gcp.vertex.agent.llm_request", "ai.prompt", "gen_ai.prompt")
+		},
 		func() []inMessage { return bodyMessages(a, spans.User, "input.value") },
 	} {
 		if found := read(); len(found) > 0 {

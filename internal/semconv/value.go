@@ -6,9 +6,7 @@
 package semconv
 
 import (
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -35,10 +33,12 @@ const (
 	Bool
 	// Strings is an array that has String as its one element.
 	Strings
+	// Nested is an array or a map, whose JSON encoding is in String.
+	Nested
 )
 
-// Value is the value of an attribute. A reader gives an array or a map as the
-// String of its JSON encoding. Numbers and booleans are read from any type.
+// Value is the value of an attribute. Numbers, booleans, arrays and maps are
+// also read from a string that holds their JSON.
 type Value struct {
 	Type   Type
 	Bool   bool
@@ -54,6 +54,33 @@ func StringValue(s string) Value { return Value{Type: String, String: s} }
 
 // TextValue returns a Text.
 func TextValue(text trace.Text) Value { return Value{Type: Text, Text: text} }
+
+// FloatValue returns a Float. A number that JSON cannot spell gives its name.
+func FloatValue(number float64) Value {
+	if math.IsNaN(number) || math.IsInf(number, 0) {
+		return StringValue(strconv.FormatFloat(number, 'g', -1, 64))
+	}
+	return Value{Type: Float, Float: number}
+}
+
+// ArrayValue returns a Nested array.
+func ArrayValue(elements []Value) Value {
+	encoded := []byte{'['}
+	for _, element := range elements {
+		encoded = append(element.AppendJSON(encoded), ',')
+	}
+	return Value{Type: Nested, String: strings.TrimSuffix(string(encoded), ",") + "]"}
+}
+
+// MapValue returns a Nested map.
+func MapValue(members []Attribute) Value {
+	encoded := []byte{'{'}
+	for _, member := range members {
+		encoded = append(StringValue(member.Key).AppendJSON(encoded), ':')
+		encoded = append(member.Value.AppendJSON(encoded), ',')
+	}
+	return Value{Type: Nested, String: strings.TrimSuffix(string(encoded), ",") + "}"}
+}
 
 // AsString returns a string as it is, and any other value as JSON.
 func (v Value) AsString() string {
@@ -86,11 +113,13 @@ func ValidString(s string) string {
 // AppendJSON appends the value as JSON of its own type.
 func (v Value) AppendJSON(dst []byte) []byte {
 	switch v.Type {
+	case Empty:
+		return append(dst, "null"...)
 	case Text:
 		return v.Text.AppendJSON(dst)
 	case Int:
 		return strconv.AppendInt(dst, v.Int, 10)
-	case Float, Bool, Strings:
+	case Float, Bool, Strings, Nested:
 		return append(dst, v.AsString()...)
 	case Bytes:
 		v.String = unsafe.String(unsafe.SliceData(v.Bytes), len(v.Bytes)) // It is only read, and not kept.
@@ -120,94 +149,4 @@ type Attribute struct {
 type Event struct {
 	Name       string
 	Attributes []Attribute
-}
-
-// Attributes are what a reader found on a span. Each method takes the first of
-// its keys that has a value.
-type Attributes map[string]Value
-
-func attributesOf(list []Attribute) Attributes {
-	a := make(Attributes, len(list))
-	for _, attribute := range list {
-		a[attribute.Key] = attribute.Value
-	}
-	return a
-}
-
-func (a Attributes) value(keys ...string) Value {
-	for _, key := range keys {
-		if value := a[key]; !value.isEmpty() {
-			return value
-		}
-	}
-	return Value{}
-}
-
-func (a Attributes) has(keys ...string) bool        { return a.value(keys...).Type != Empty }
-func (a Attributes) string(keys ...string) string   { return a.value(keys...).AsString() }
-func (a Attributes) text(keys ...string) trace.Text { return a.value(keys...).AsText() }
-
-func (a Attributes) number(keys ...string) trace.Optional[float64] {
-	switch value := a.value(keys...); value.Type {
-	case Empty:
-		return trace.Optional[float64]{}
-	case Int:
-		return trace.Some(float64(value.Int))
-	default:
-		number, err := strconv.ParseFloat(value.AsString(), 64)
-		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-			return trace.Optional[float64]{}
-		}
-		return trace.Some(number)
-	}
-}
-
-func (a Attributes) count(keys ...string) trace.Optional[int64] {
-	if number := a.number(keys...); number.Known && number.Value >= 0 && number.Value < 1<<53 {
-		return trace.Some(int64(number.Value))
-	}
-	return trace.Optional[int64]{}
-}
-
-// decode reads as much of an attribute's JSON as fits a T.
-func decode[T any](a Attributes, keys ...string) T {
-	var into T
-	if value := a.value(keys...); value.Type != Empty {
-		_ = jsonl.Unmarshal([]byte(value.AsString()), &into) // Producers cut long values; the start is still of use.
-	}
-	return into
-}
-
-// below returns the attributes whose keys begin with prefix, less the prefix.
-func (a Attributes) below(prefix string) Attributes {
-	var found Attributes
-	for key, value := range a {
-		if rest, ok := strings.CutPrefix(key, prefix); ok {
-			if found == nil {
-				found = Attributes{}
-			}
-			found[rest] = value
-		}
-	}
-	return found
-}
-
-// list undoes the flattening of a list as "<prefix>0.key", "<prefix>1.key" and
-// so on. An element that is a plain value has the empty key.
-func (a Attributes) list(prefix string) []Attributes {
-	byIndex := map[int]Attributes{}
-	for key, value := range a.below(prefix) {
-		digits, rest, _ := strings.Cut(key, ".")
-		if index, err := strconv.Atoi(digits); err == nil && digits == strconv.Itoa(index) {
-			if byIndex[index] == nil {
-				byIndex[index] = Attributes{}
-			}
-			byIndex[index][rest] = value
-		}
-	}
-	var elements []Attributes
-	for _, index := range slices.Sorted(maps.Keys(byIndex)) {
-		elements = append(elements, byIndex[index])
-	}
-	return elements
 }

@@ -28,13 +28,6 @@ func (e Encoding) ContentType() string {
 	return "application/x-protobuf"
 }
 
-// Values of OTLP's enumerations.
-const (
-	kindInternal = 1
-	kindClient   = 3
-	statusError  = 2
-)
-
 // Encoder encodes spans one at a time, so that its caller can batch them by size.
 type Encoder struct {
 	encoding Encoding

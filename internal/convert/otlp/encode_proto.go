@@ -11,48 +11,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// The field numbers of opentelemetry-proto, named for their messages.
-const (
-	tracesResourceSpans = 1
-
-	resourceSpansResource   = 1
-	resourceSpansScopeSpans = 2
-	resourceAttributes      = 1
-
-	scopeSpansScope = 1
-	scopeSpansSpans = 2
-	scopeName       = 1
-	scopeVersion    = 2
-
-	spanTraceID    = 1
-	spanID         = 2
-	spanParent     = 4
-	spanName       = 5
-	spanKind       = 6
-	spanStart      = 7
-	spanEnd        = 8
-	spanAttributes = 9
-	spanEvents     = 11
-	spanStatus     = 15
-
-	eventTime       = 1
-	eventName       = 2
-	eventAttributes = 3
-
-	statusMessage = 2
-	statusCode    = 3
-
-	attributeKey   = 1
-	attributeValue = 2
-
-	valueString = 1
-	valueBool   = 2
-	valueInt    = 3
-	valueDouble = 4
-	valueArray  = 5
-	arrayValues = 1
-)
-
 // protoEncoder holds what is reused from span to span.
 type protoEncoder struct {
 	span, scalar []byte
@@ -136,7 +94,7 @@ func appendScalar(dst []byte, value *semconv.Value) []byte {
 	case semconv.Bool:
 		return appendVarint(dst, valueBool, protowire.EncodeBool(value.Bool))
 	case semconv.Strings:
-		return appendField(dst, valueArray, appendField(nil, arrayValues, appendString(nil, valueString, value.String)))
+		return appendField(dst, valueArray, appendField(nil, listValues, appendString(nil, valueString, value.String)))
 	default:
 		return dst
 	}

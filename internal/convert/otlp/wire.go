@@ -1,0 +1,62 @@
+package otlp
+
+// The sizes of ids in bytes.
+const (
+	traceIDSize = 16
+	spanIDSize  = 8
+)
+
+// Values of OTLP's enumerations.
+const (
+	kindInternal = 1
+	kindClient   = 3
+	statusError  = 2
+)
+
+// The field numbers of opentelemetry-proto, named for their messages.
+const (
+	tracesResourceSpans = 1
+
+	resourceSpansResource   = 1
+	resourceSpansScopeSpans = 2
+	// resourceSpansLibrarySpans is what preceded scopes. It has their shape.
+	resourceSpansLibrarySpans = 1000
+	resourceAttributes        = 1
+
+	scopeSpansScope = 1
+	scopeSpansSpans = 2
+	scopeName       = 1
+	scopeVersion    = 2
+
+	spanTraceID    = 1
+	spanID         = 2
+	spanParent     = 4
+	spanName       = 5
+	spanKind       = 6
+	spanStart      = 7
+	spanEnd        = 8
+	spanAttributes = 9
+	spanDropped    = 10
+	spanEvents     = 11
+	spanStatus     = 15
+
+	eventTime       = 1
+	eventName       = 2
+	eventAttributes = 3
+
+	statusMessage = 2
+	statusCode    = 3
+
+	attributeKey   = 1
+	attributeValue = 2
+
+	valueString = 1
+	valueBool   = 2
+	valueInt    = 3
+	valueDouble = 4
+	valueArray  = 5
+	valueMap    = 6
+	valueBytes  = 7
+	// listValues is the one field of an array, and of a map.
+	listValues = 1
+)
