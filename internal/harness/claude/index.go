@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -43,8 +44,9 @@ func index(ctx context.Context, env *source.Env, file source.File) ([]format.Ses
 	return []format.Session{found}, nil
 }
 
-// identify reads up to a file's first message. Where the file is named for a
-// session it reads on to one of that session, as copied history can name another.
+// identify reads up to a file's first message, or a subagent's first answer. Where
+// the file is named for a session it reads on to a message of that session, as
+// copied history can name another.
 func identify(ctx context.Context, env *source.Env, file source.File) (identity, error) {
 	name := stem(file.Base())
 	var id identity
@@ -54,6 +56,10 @@ func identify(ctx context.Context, env *source.Env, file source.File) (identity,
 		if h.SessionID != "" && (id.session == "" || isUUID(name) && id.session != name) {
 			id.session = h.SessionID
 		}
+		if id.agent != "" {
+			// In 2.0 a subagent's task can name the id that a resume then gave up.
+			id.session = cmp.Or(h.SessionID, id.session)
+		}
 		if h.Type != "user" && h.Type != "assistant" {
 			return verdict
 		}
@@ -61,6 +67,9 @@ func identify(ctx context.Context, env *source.Env, file source.File) (identity,
 			id.agent = h.AgentID
 		}
 		id.hasMessages = true
+		if id.agent != "" && h.Type == "user" {
+			return verdict
+		}
 		if id.session == name || !isUUID(name) {
 			return verdict.AndStop()
 		}

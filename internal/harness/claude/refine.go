@@ -46,5 +46,6 @@ func (s *session) compareOutput(printed *transcript) {
 		}
 		summed = summed.Add(trace.Usage{Output: saved.usage.counts().Output})
 	}
-	s.env.Log.Compare(diag.Total{Run: s.main.run.ID, Scope: mainScope, Summed: summed, Reported: closing.usage, KnownGap: gap, At: closing.at})
+	reported := trace.Usage{Output: closing.usage.Output}
+	s.env.Log.Compare(diag.Total{Run: s.main.run.ID, Scope: mainScope, Summed: summed, Reported: reported, KnownGap: gap, At: closing.at})
 }

@@ -141,16 +141,16 @@ func (t *transcript) close() {
 	}
 	covered := t.main.ownRequests[:c.requests]
 	var shown trace.Usage
-	summed, gap := spent(covered), c.knownGap(covered)
+	reported := c.usage
 	for _, r := range covered {
 		shown = shown.Add(r.Usage)
 		if !r.Usage.Output.Known && !r.cut {
-			summed.Output = count{}
+			reported.Output = count{} // Placeholders are not worth comparing.
 		}
 	}
-	c.outputCompared = summed.Output.Known
+	c.outputCompared = reported.Output.Known
 	run.Unattributed.Usage = run.Unattributed.Usage.Add(shortfall(c.usage, shown))
-	t.env.Log.Compare(diag.Total{Run: run.ID, Scope: mainScope, Summed: summed, Reported: c.usage, KnownGap: gap, At: c.at})
+	t.env.Log.Compare(diag.Total{Run: run.ID, Scope: mainScope, Summed: spent(covered), Reported: reported, KnownGap: c.knownGap(covered), At: c.at})
 }
 
 // knownGap says why the main thread's requests may not add up to the results, if there is a reason.

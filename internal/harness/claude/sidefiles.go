@@ -40,7 +40,8 @@ func (s *session) readSideFiles(ctx context.Context, sessionID string) {
 			case isChildFile(file.Base()):
 				s.readChild(ctx, file)
 			case strings.HasPrefix(file.Base(), modelCallsFile):
-				calls, err = readModelCalls(ctx, s.env, file)
+				answered, err := readModelCalls(ctx, s.env, file)
+				calls = append(calls, answered...)
 				s.reportUnreadable(err)
 			}
 		}

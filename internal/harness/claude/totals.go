@@ -7,8 +7,8 @@ import (
 
 // The scopes of Claude Code's totals.
 const (
-	mainScope    = "main thread"
-	sessionScope = "session"
+	mainScope    = "stdout's result"
+	sessionScope = "the session's cost-state"
 )
 
 const savedEarly = "a request was saved before its stream ended"
