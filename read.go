@@ -31,12 +31,14 @@ type ReadOptions struct {
 	// MaxRecord and MaxUnpacked bound, in bytes, one line or document and what
 	// compressed input may unpack to. Zero means 512 MiB and 32 GiB.
 	MaxRecord, MaxUnpacked int64
+	// MaxDepth bounds the nesting of a record. Zero means 10,000.
+	MaxDepth int
 }
 
 func (o ReadOptions) batch() batch.Options {
 	return batch.Options{
 		From: o.From, SessionID: o.SessionID, Prompt: trace.NewText(o.Prompt), Stdin: o.Stdin,
-		Limits: source.Limits{Record: o.MaxRecord, Unpacked: o.MaxUnpacked},
+		Limits: source.Limits{Record: o.MaxRecord, Depth: o.MaxDepth, Unpacked: o.MaxUnpacked},
 	}
 }
 

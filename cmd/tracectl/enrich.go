@@ -1,9 +1,6 @@
 package main
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 )
 
@@ -37,15 +34,4 @@ The trace covers the turns that the transcripts printed. A session with another 
 	cmd.Flags().Lookup("rollout").NoOptDefVal = ownStore
 	flags.register(cmd)
 	return cmd
-}
-
-// joinRolloutPath rewrites "--rollout PATH" as "--rollout=PATH", the only form
-// in which the flag library takes a value that is optional.
-func joinRolloutPath(args []string) []string {
-	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
-		if args[i] == "--rollout" && !strings.HasPrefix(args[i+1], "-") {
-			args = slices.Concat(args[:i], []string{"--rollout=" + args[i+1]}, args[i+2:])
-		}
-	}
-	return args
 }

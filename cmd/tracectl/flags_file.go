@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/batch"
 	"github.com/tracectl/tracectl/internal/formats"
+	"github.com/tracectl/tracectl/internal/jsontext"
 	"github.com/tracectl/tracectl/internal/source"
 )
 
@@ -15,6 +16,7 @@ import (
 type fileFlags struct {
 	from                   string
 	maxRecord, maxUnpacked byteSize
+	maxDepth               int
 }
 
 func (f *fileFlags) register(cmd *cobra.Command) {
@@ -22,6 +24,7 @@ func (f *fileFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.from, "from", "", "read files as `FORMAT`, and in folders only those: "+strings.Join(formats.Readable(), ", "))
 	f.maxRecord, f.maxUnpacked = source.DefaultMaxRecord, source.DefaultMaxUnpacked
 	flags.Var(&f.maxRecord, "max-record", "skip a line or document larger than this")
+	flags.IntVar(&f.maxDepth, "max-depth", source.DefaultMaxDepth, "skip a record that nests more than `N` deep")
 	flags.Var(&f.maxUnpacked, "max-unpacked", "refuse compressed input that unpacks to more than this")
 	complete(cmd, "from", formats.Readable()...)
 }
@@ -31,8 +34,11 @@ func (f *fileFlags) apply(cmd *cobra.Command, inputs []string, options *batch.Op
 	if err := batch.CheckFrom(f.from); err != nil {
 		return nil, usagef("--from: %w", err)
 	}
+	if f.maxDepth < 1 || f.maxDepth > jsontext.MaxDepth {
+		return nil, usagef("--max-depth: want 1 to %d, not %d", jsontext.MaxDepth, f.maxDepth)
+	}
 	options.From, options.Stdin = f.from, cmd.InOrStdin()
-	options.Limits = source.Limits{Record: int64(f.maxRecord), Unpacked: int64(f.maxUnpacked)}
+	options.Limits = source.Limits{Record: int64(f.maxRecord), Depth: f.maxDepth, Unpacked: int64(f.maxUnpacked)}
 	if len(inputs) == 0 && !options.Local {
 		if isTerminal(options.Stdin) {
 			return nil, usagef("no input: give a file, a folder or an archive, or pipe one in")

@@ -2,12 +2,15 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracectl/tracectl/internal/batch"
 	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/discover"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -28,10 +31,24 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.options.SessionID, "session-id", "", "pick the session with this `ID`, or whose id begins so")
 	flags.BoolVar(&f.options.Local, "local", false, "read the sessions that the harnesses keep for this user")
 	flags.StringVar(&f.promptFile, "prompt-file", "", "give a transcript the prompt in `FILE`")
+	_ = cmd.RegisterFlagCompletionFunc("session-id", f.completeSessionID) // The flag exists.
 	f.files.register(cmd)
 	f.selection.register(cmd)
 	f.share.register(cmd)
 	f.report.register(cmd)
+}
+
+// completeSessionID offers the sessions of the inputs so far, or else this user's.
+func (f *inputFlags) completeSessionID(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var ids []cobra.Completion
+	inputs := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == batch.Stdin })
+	// A completion has nowhere to show an error.
+	_ = batch.Files(cmd.Context(), inputs, batch.Options{Local: f.options.Local || len(inputs) == 0}, func(_ *source.Env, job discover.Job) {
+		if id := job.SessionID; id != "" && strings.HasPrefix(id, typed) && !strings.ContainsFunc(id, unicode.IsControl) {
+			ids = append(ids, cobra.CompletionWithDesc(id, job.Kind))
+		}
+	})
+	return ids, cobra.ShellCompDirectiveNoFileComp
 }
 
 // resolve checks the flags, and returns the inputs and how to read them.

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,18 @@ func (s *byteSize) String() string {
 }
 
 func (*byteSize) Type() string { return "SIZE" }
+
+// joinOptionalValues rewrites "--rollout PATH" and "--last N" with an equals
+// sign, the only form in which the flag library takes a value that is optional.
+func joinOptionalValues(args []string) []string {
+	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
+		_, notNumber := strconv.Atoi(args[i+1])
+		if args[i] == "--rollout" && !strings.HasPrefix(args[i+1], "-") || args[i] == "--last" && notNumber == nil {
+			args = slices.Concat(args[:i], []string{args[i] + "=" + args[i+1]}, args[i+2:])
+		}
+	}
+	return args
+}
 
 // complete offers fixed values for a flag.
 func complete(cmd *cobra.Command, flag string, values ...string) {

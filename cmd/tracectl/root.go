@@ -57,7 +57,7 @@ func execute(ctx context.Context, args []string) int {
 		}
 	}
 	root := newRootCommand()
-	root.SetArgs(joinRolloutPath(args))
+	root.SetArgs(joinOptionalValues(args))
 	started := false
 	markStart(root, &started)
 	cmd, err := root.ExecuteContextC(ctx)

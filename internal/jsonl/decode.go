@@ -25,7 +25,7 @@ func (m *Mismatch) Error() string {
 // Unmarshal decodes one JSON value into *into. After a [*Mismatch], every
 // other field is still set.
 func Unmarshal[T any](data []byte, into *T) error {
-	return unmarshal(decoderFor(reflect.TypeFor[T]()), data, unsafe.Pointer(into), false)
+	return unmarshal(decoderFor(reflect.TypeFor[T]()), data, unsafe.Pointer(into), jsontext.DefaultDepth, false)
 }
 
 // As decodes as much of a kept value as fits a T.
@@ -33,7 +33,8 @@ func As[T any](value trace.JSON) T {
 	var into T
 	encoded := value.String()
 	// The decoder only reads its input, and the value is known to be valid.
-	_ = Unmarshal(unsafe.Slice(unsafe.StringData(encoded), len(encoded)), &into)
+	data := unsafe.Slice(unsafe.StringData(encoded), len(encoded))
+	_ = unmarshal(decoderFor(reflect.TypeFor[T]()), data, unsafe.Pointer(&into), jsontext.MaxDepth, false)
 	return into
 }
 
@@ -52,9 +53,9 @@ type decodeFunc func(d *decodeState, p unsafe.Pointer)
 
 var decodeStates = sync.Pool{New: func() any { return new(decodeState) }}
 
-func unmarshal(decode decodeFunc, data []byte, into unsafe.Pointer, skim bool) error {
+func unmarshal(decode decodeFunc, data []byte, into unsafe.Pointer, maxDepth int, skim bool) error {
 	d, _ := decodeStates.Get().(*decodeState)
-	d.Cursor, d.skim, d.bulk, d.mismatch = jsontext.NewCursor(data), skim, false, nil
+	d.Cursor, d.skim, d.bulk, d.mismatch = jsontext.NewCursor(data, maxDepth), skim, false, nil
 	decode(d, into)
 	err := d.Finish()
 	if err == nil && d.mismatch != nil {

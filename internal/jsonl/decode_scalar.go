@@ -133,7 +133,7 @@ func decodeJSON(d *decodeState, p unsafe.Pointer) {
 	case tidy:
 		*(*string)(p) = string(raw)
 	default:
-		*(*string)(p), _ = jsontext.Compact(raw) // The cursor has checked it.
+		*(*string)(p) = jsontext.Tidied(raw)
 	}
 }
 

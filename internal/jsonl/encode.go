@@ -87,7 +87,9 @@ func Append[T any](dst []byte, value *T) []byte {
 
 // From encodes a value to be kept. It is the inverse of [As].
 func From[T any](value T) trace.JSON {
-	kept, _ := trace.ParseJSON(Append(nil, &value)) // Only a value nested too deeply fails.
+	var kept trace.JSON
+	// Only a custom marshaler could write what is not JSON, and that leaves the value absent.
+	_ = unmarshal(decodeJSON, Append(nil, &value), unsafe.Pointer(&kept), jsontext.MaxDepth, false)
 	return kept
 }
 

@@ -145,7 +145,7 @@ func (r *reader[T]) split(c chunk) []line[T] {
 
 func (r *reader[T]) parse(text []byte) (*T, *Mismatch, error) {
 	record := new(T)
-	err := unmarshal(r.decode, text, unsafe.Pointer(record), r.env.Skim)
+	err := unmarshal(r.decode, text, unsafe.Pointer(record), r.env.Limits.Depth, r.env.Skim)
 	mismatch, _ := errors.AsType[*Mismatch](err)
 	if err != nil && mismatch == nil {
 		return nil, nil, err

@@ -13,7 +13,7 @@ import (
 // text, such as in a row of a database. The id names it in messages.
 func ReadRow[T any](env *source.Env, file source.File, id string, data []byte, handle func(*T) Verdict) {
 	record := new(T)
-	err := unmarshal(decoderFor(reflect.TypeFor[T]()), data, unsafe.Pointer(record), env.Skim)
+	err := unmarshal(decoderFor(reflect.TypeFor[T]()), data, unsafe.Pointer(record), env.Limits.Depth, env.Skim)
 	mismatch, isMismatch := err.(*Mismatch) //nolint:errorlint // unmarshal does not wrap it.
 	if err != nil && !isMismatch {
 		env.Log.Count("(unreadable)", trace.Damaged, 1)

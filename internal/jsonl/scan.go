@@ -33,7 +33,7 @@ func (s *scanner) advance(text []byte) int {
 }
 
 func isValid(text []byte) bool {
-	cursor := jsontext.NewCursor(text)
+	cursor := jsontext.NewCursor(text, jsontext.MaxDepth)
 	cursor.Skip()
 	return cursor.Finish() == nil
 }

@@ -47,8 +47,8 @@ func (t *tally) lose(f frame) {
 	switch {
 	case f.kind == frameOversize:
 		log.Add(diag.OverLimit, at, "skipped a record of more than %d bytes; raise --max-record to read it", t.env.Limits.Record)
-	case nestsTooDeeply(f.text):
-		log.Add(diag.OverLimit, at, "skipped a record that nests more than %d deep", jsontext.MaxDepth)
+	case depthOf(f.text) > t.env.Limits.Depth:
+		log.Add(diag.OverLimit, at, "skipped a record that nests more than %d deep; raise --max-depth to read it", t.env.Limits.Depth)
 	case f.kind == frameCut:
 		log.Add(diag.CutRecord, at, "the file ends inside this record; if it is still being written, convert it again later")
 	default:
@@ -57,10 +57,10 @@ func (t *tally) lose(f frame) {
 	}
 }
 
-func nestsTooDeeply(text []byte) bool {
+func depthOf(text []byte) int {
 	var scan scanner
 	for piece := range bytes.Lines(text) {
 		scan.advance(piece)
 	}
-	return scan.deepest > jsontext.MaxDepth
+	return scan.deepest
 }

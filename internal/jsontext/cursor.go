@@ -7,8 +7,11 @@ import (
 	"unicode/utf8"
 )
 
-// MaxDepth is how deeply arrays and objects may nest.
-const MaxDepth = 10000
+// How deeply arrays and objects may nest, unless a user asks for more, and at most.
+const (
+	DefaultDepth = 10000
+	MaxDepth     = 1000000
+)
 
 // ErrSyntax is the error of text that is not JSON.
 var ErrSyntax = errors.New("not valid JSON")
@@ -22,16 +25,17 @@ var ErrSyntax = errors.New("not valid JSON")
 // After a fault it stays at the end, where every loop over it stops, so that
 // only the last step needs to ask for [Cursor.Finish].
 type Cursor struct {
-	data  []byte
-	at    int
-	depth int
-	bad   bool
+	data []byte
+	at   int
+	// room is how much deeper values may nest.
+	room int
+	bad  bool
 	// untidy is set by white space, and by a string that is not canonical.
 	untidy bool
 }
 
 // NewCursor returns a cursor at the start of data.
-func NewCursor(data []byte) Cursor { return Cursor{data: data} }
+func NewCursor(data []byte, maxDepth int) Cursor { return Cursor{data: data, room: maxDepth} }
 
 // Finish returns an error unless all was valid and only white space is left.
 func (c *Cursor) Finish() error {
@@ -65,7 +69,7 @@ func (c *Cursor) skipSpace() byte {
 // closer. It reports whether there is a first element.
 func (c *Cursor) Enter(closer byte) bool {
 	c.at++
-	if c.depth++; c.depth > MaxDepth {
+	if c.room--; c.room < 0 {
 		c.fail()
 		return false
 	}
@@ -80,7 +84,7 @@ func (c *Cursor) More(closer byte) bool {
 		return true
 	case closer:
 		c.at++
-		c.depth--
+		c.room++
 	default:
 		c.fail()
 	}

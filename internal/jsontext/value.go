@@ -9,15 +9,16 @@ import (
 // Compact checks a JSON value and returns it with canonical strings and no
 // white space.
 func Compact(data []byte) (string, error) {
-	cursor := NewCursor(data)
+	cursor := NewCursor(data, DefaultDepth)
 	raw, tidy := cursor.Raw()
 	if err := cursor.Finish(); err != nil || tidy {
 		return string(raw), err
 	}
-	return tidied(raw), nil
+	return Tidied(raw), nil
 }
 
-func tidied(data []byte) string {
+// Tidied is [Compact] for a value that has been checked.
+func Tidied(data []byte) string {
 	var small [512]byte
 	out := small[:0]
 	if len(data) > len(small) {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 
 	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/jsontext"
 )
 
 // Limits bound what hostile or broken input can cost. A zero field has its default.
 type Limits struct {
 	// Record is the most bytes in one line or document.
 	Record int64
+	// Depth is how deeply the arrays and objects of a record may nest.
+	Depth int
 	// Unpacked is the most bytes that a compressed file or an archive may give.
 	Unpacked int64
 }
@@ -17,6 +20,7 @@ type Limits struct {
 // The default limits, which are above anything that harnesses are known to write.
 const (
 	DefaultMaxRecord   = 512 << 20
+	DefaultMaxDepth    = jsontext.DefaultDepth
 	DefaultMaxUnpacked = 32 << 30
 )
 
@@ -33,6 +37,7 @@ type Env struct {
 // NewEnv returns an Env with an empty log. Close its Temp when done.
 func NewEnv(limits Limits) *Env {
 	limits.Record = cmp.Or(limits.Record, DefaultMaxRecord)
+	limits.Depth = min(cmp.Or(limits.Depth, DefaultMaxDepth), jsontext.MaxDepth)
 	limits.Unpacked = cmp.Or(limits.Unpacked, DefaultMaxUnpacked)
 	return &Env{Log: new(diag.Log), Limits: limits, Temp: new(Temp)}
 }

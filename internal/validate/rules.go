@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/internal/trajectory"
 )
 
 // rules are those of ATIF that a schema cannot state, and each destination's own.
@@ -74,11 +74,16 @@ func (r *rules) document(doc *document, path string) {
 
 func isEmpty(text *string) bool { return text != nil && strings.TrimSpace(*text) == "" }
 
+func isTime(text string) bool {
+	_, ok := trajectory.ParseTime(text)
+	return ok
+}
+
 func (r *rules) step(s *step, number int, path string) {
 	if s.ID != nil && *s.ID != float64(number) {
 		r.add("step-id", path+".step_id", fmt.Sprintf("it is %v, not %d", *s.ID, number), "number the steps of each trajectory from 1")
 	}
-	if s.Timestamp != nil && !isISOTime(*s.Timestamp) {
+	if s.Timestamp != nil && !isTime(*s.Timestamp) {
 		r.add("timestamp", path+".timestamp", fmt.Sprintf("%q is no ISO 8601 time", *s.Timestamp), "write one such as 2026-01-31T09:00:00Z")
 	}
 	if usage := s.Metrics.value; r.isFor(Specification) && usage.Prompt != nil && usage.Cached > max(*usage.Prompt, 0) {
@@ -153,29 +158,4 @@ func (r *rules) media(content parts, path string) {
 			r.add("media", fmt.Sprintf("%s[%d].source.path", path, i), fmt.Sprintf("there is no file %q", file), "keep the media beside the document")
 		}
 	}
-}
-
-// isISOTime accepts the forms that Python's datetime.fromisoformat does, but for week dates.
-func isISOTime(text string) bool {
-	for _, date := range []string{time.DateOnly, "20060102"} {
-		if len(text) < len(date) || !parses(date, text[:len(date)]) {
-			continue
-		}
-		if len(text) == len(date) {
-			return true
-		}
-		for _, clock := range []string{time.TimeOnly, "15:04", "150405", "1504", "15"} {
-			for _, zone := range []string{"Z07:00", "", "Z0700", "Z07"} {
-				if parses(clock+zone, text[len(date)+1:]) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func parses(layout, text string) bool {
-	_, err := time.Parse(layout, text)
-	return err == nil
 }
