@@ -138,6 +138,13 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 				b.Summary.Empty++
 				continue
 			}
+			if left, ok := errors.AsType[discover.UnselectedError](next.err); ok {
+				for name, n := range left {
+					found.Unselected[name] += n
+					b.Summary.Unselected += n
+				}
+				continue
+			}
 			if anything = true; next.run != nil && found.Report != nil {
 				diag.Amend(next.run, func(log *diag.Log) { log.Merge(found.Report) })
 				found.Report = nil

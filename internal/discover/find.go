@@ -18,10 +18,14 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// Layout recognises a folder that an eval runner wrote, by its entries, and
-// returns the jobs that stand for all of its content. It should leave the
-// reading to those jobs, which can use the finder on what is inside.
-type Layout func(ctx context.Context, finder *Finder, folder source.File, entries []source.Entry) ([]Job, bool)
+// Layout recognises what an eval runner wrote. It leaves the reading to the job
+// that it returns, which can use the finder on what is inside.
+type Layout struct {
+	// Folder tells a folder by its entries. Its job stands for all of the content.
+	Folder func(finder *Finder, folder source.File, entries []source.Entry) (Job, bool)
+	// File tells a result that is no harness's or format's.
+	File func(finder *Finder, sample *format.Sample) (Job, bool)
+}
 
 // Finder finds runs. It is safe for concurrent use, and can be copied to vary it.
 type Finder struct {
@@ -35,6 +39,8 @@ type Finder struct {
 	// Output is a file or folder that is never read, or nil.
 	Output  fs.FileInfo
 	Layouts []Layout
+	// Skip, if set, names the entries of folders that are passed over.
+	Skip func(source.Entry) bool
 	// KeepLinked makes a run of a file even if another file takes it in.
 	KeepLinked bool
 }

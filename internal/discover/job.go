@@ -16,6 +16,12 @@ import (
 // ErrNoRun is the cause when a file of a known format holds nothing to convert.
 var ErrNoRun = errors.New("it holds no prompt, model request or tool call")
 
+// UnselectedError is how a job says that [Finder.From] left out all of its
+// files. It counts them by harness or format.
+type UnselectedError map[string]int
+
+func (UnselectedError) Error() string { return "no file has the format that was asked for" }
+
 // Job is one or more runs that have been found and not yet read.
 type Job struct {
 	// Name says where the runs lie.

@@ -97,13 +97,13 @@ func (s *survey) walk(ctx context.Context, folder source.File, depth int, items 
 		if s.sessionsOnly {
 			break
 		}
-		if jobs, ok := layout(ctx, s.Finder, folder, entries); ok {
-			return append(items, &item{file: folder, jobs: jobs, claimed: true})
+		if job, ok := layout.Folder(s.Finder, folder, entries); ok {
+			return append(items, &item{file: folder, jobs: []Job{job}, claimed: true})
 		}
 	}
 	for _, entry := range entries {
 		switch {
-		case s.isOutput(entry):
+		case s.isOutput(entry), s.Skip != nil && s.Skip(entry):
 		case !entry.Folder:
 			if s.wanted == nil || s.wanted(entry.File) {
 				items = append(items, &item{file: entry.File, depth: depth})
@@ -136,6 +136,9 @@ func (s *survey) examine(ctx context.Context, found *item) (err error) {
 	if err != nil {
 		return err
 	}
+	if kind == (formats.Kind{}) && s.claim(found, sample) {
+		return nil
+	}
 	if harness := formats.Harness(detector.Only); kind == (formats.Kind{}) && harness != nil && len(sample.Head) > 0 {
 		kind = formats.Kind{Harness: harness, Role: format.Transcript}
 	}
@@ -153,6 +156,20 @@ func (s *survey) examine(ctx context.Context, found *item) (err error) {
 		found.transcripts, err = readTranscripts(ctx, env, found, &s.budget)
 	}
 	return err
+}
+
+// claim offers a file to the layouts.
+func (s *survey) claim(found *item, sample *format.Sample) bool {
+	if s.sessionsOnly {
+		return false
+	}
+	for _, layout := range s.Layouts {
+		if job, ok := layout.File(s.Finder, sample); ok {
+			found.jobs, found.claimed = []Job{job}, true
+			return true
+		}
+	}
+	return false
 }
 
 func (s *survey) unpack(ctx context.Context, env *source.Env, found *item) error {
