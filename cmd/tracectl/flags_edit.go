@@ -42,8 +42,13 @@ func (f *editFlags) register(cmd *cobra.Command) {
 }
 
 func (f *editFlags) editor(cmd *cobra.Command) (editor, error) {
+	return chainEditors(cmd, f.inOrder()...)
+}
+
+// chainEditors returns one editor for all that the flags ask for.
+func chainEditors(cmd *cobra.Command, inOrder ...editorFlags) (editor, error) {
 	var editors []editor
-	for _, flags := range f.inOrder() {
+	for _, flags := range inOrder {
 		edit, err := flags.editor(cmd)
 		if err != nil {
 			return nil, err
