@@ -32,6 +32,16 @@ type Format struct {
 	Spans func(ctx context.Context, env *source.Env, file source.File, emit func(Span)) error
 
 	NewWriter func(io.Writer, WriteOptions) Writer
+	// NewIndex, if set, gives an output folder a file named "index" and the extension.
+	NewIndex func(WriteOptions) Index
+}
+
+// Index lists the files of an output folder.
+type Index interface {
+	// Add notes that a run was written to the file with this name.
+	Add(run *trace.Run, name string)
+	// Bytes returns the content of the index.
+	Bytes() []byte
 }
 
 // Span is the structure of a span as a file has it, before any repair.

@@ -23,6 +23,14 @@ type Folder struct {
 	options format.WriteOptions
 	// taken is in lower case, because some file systems ignore case.
 	taken map[string]bool
+	// index is nil unless the format has one and a run has been written.
+	index format.Index
+}
+
+const indexStem = "index"
+
+func newFolder(ctx context.Context, path string, to *format.Format, options format.WriteOptions) *Folder {
+	return &Folder{ctx: ctx, path: path, to: to, options: options, taken: map[string]bool{indexStem: to.NewIndex != nil}}
 }
 
 // Write implements [Sink]. A second run with one id gets a numbered name.
@@ -40,11 +48,23 @@ func (f *Folder) Write(run *trace.Run) error {
 	if err := sink.Write(run); err != nil {
 		return err
 	}
-	return sink.Commit()
+	if err := sink.Commit(); err != nil || f.to.NewIndex == nil {
+		return err
+	}
+	if f.index == nil {
+		f.index = f.to.NewIndex(f.options)
+	}
+	f.index.Add(run, stem+f.to.Extension)
+	return nil
 }
 
 // Commit implements [Sink].
-func (f *Folder) Commit() error { return nil }
+func (f *Folder) Commit() error {
+	if f.index == nil {
+		return nil
+	}
+	return WriteFile(filepath.Join(f.path, indexStem+f.to.Extension), f.index.Bytes())
+}
 
 // Abort implements [Sink].
 func (f *Folder) Abort() {}

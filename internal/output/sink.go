@@ -38,7 +38,7 @@ func ToStream(ctx context.Context, w io.Writer, to *format.Format, options forma
 // ToPath writes all runs to a file, or each to its own if the path [IsFolder].
 func ToPath(ctx context.Context, path string, to *format.Format, options format.WriteOptions) (Sink, error) {
 	if IsFolder(path) {
-		return &Folder{ctx: ctx, path: path, to: to, options: options, taken: map[string]bool{}}, nil
+		return newFolder(ctx, path, to, options), nil
 	}
 	file, err := Create(path)
 	if err != nil {
