@@ -1,8 +1,9 @@
 package display
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
+	"iter"
 	"strings"
 
 	"github.com/tracectl/tracectl/trace"
@@ -57,6 +58,35 @@ func some(n int, noun string) string {
 	return Plural(n, noun)
 }
 
+// Title says in a line what a run is about: its case, or the start of its prompt.
+func Title(run *trace.Run, size int) string {
+	if run.Eval != nil && run.Eval.Case != "" {
+		return Line(run.Eval.Case)
+	}
+	return cmp.Or(Excerpt(run.Prompt(), size), "Run "+Line(run.ID))
+}
+
+// Members yields the name and the clean text of each member of an object, in order.
+func Members(object trace.JSON) iter.Seq2[string, string] {
+	return func(yield func(name, text string) bool) {
+		if !object.IsObject() {
+			return
+		}
+		members := json.NewDecoder(strings.NewReader(object.String()))
+		for _, err := members.Token(); err == nil && members.More(); {
+			var name json.Token
+			var value trace.JSON
+			if name, err = members.Token(); err != nil || members.Decode(&value) != nil {
+				return
+			}
+			key, _ := name.(string)
+			if !yield(Line(key), strings.TrimRight(Clean(value.Text().String()), "\n")) {
+				return
+			}
+		}
+	}
+}
+
 // Arguments lays out all that a call was given as clean text, with one
 // "name: value" for each member. Text of several lines follows its name, indented.
 func Arguments(call *trace.Call) string {
@@ -64,21 +94,13 @@ func Arguments(call *trace.Call) string {
 		return strings.TrimRight(Clean(call.Arguments.Text().String()), "\n")
 	}
 	var lines []string
-	members := json.NewDecoder(bytes.NewBufferString(call.Arguments.String()))
-	for _, err := members.Token(); err == nil && members.More(); {
-		var name json.Token
-		var value trace.JSON
-		if name, err = members.Token(); err != nil || members.Decode(&value) != nil {
-			break
-		}
-		key, _ := name.(string)
-		text := strings.TrimRight(Clean(value.Text().String()), "\n")
+	for name, text := range Members(call.Arguments) {
 		if strings.Contains(text, "\n") {
 			text = strings.ReplaceAll("\n"+text, "\n", "\n  ")
 		} else if text != "" {
 			text = " " + text
 		}
-		lines = append(lines, Line(key)+":"+text)
+		lines = append(lines, name+":"+text)
 	}
 	return strings.Join(lines, "\n")
 }

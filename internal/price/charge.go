@@ -175,6 +175,9 @@ func (t *Table) Total(root *trace.Run) Sum {
 	return sum
 }
 
+// Recorded sums the costs that a run and its subagents hold, and estimates none.
+func Recorded(root *trace.Run) Sum { return (&Table{empty: true}).Total(root) }
+
 // Add adds a charge to the sum.
 func (s *Sum) Add(charge *Charge) {
 	switch charge.Basis {
@@ -190,6 +193,14 @@ func (s *Sum) Add(charge *Charge) {
 // USD is the reported and the estimated amount together.
 func (s Sum) USD() trace.Optional[float64] {
 	return trace.Optional[float64]{Value: s.Reported.Value + s.Estimated.Value, Known: s.Reported.Known || s.Estimated.Known}
+}
+
+// Amount is [Sum.String] if there is any amount, or else "".
+func (s Sum) Amount() string {
+	if !s.USD().Known {
+		return ""
+	}
+	return s.String()
 }
 
 // String gives "$1.20", with "~" before it if any is estimated and "+" after it

@@ -26,6 +26,8 @@ type Table struct {
 	// overrides are asked before the built-in list.
 	overrides priceList
 	found     sync.Map // model name to *model, which is nil for an unknown one
+	// empty is set on a table that knows no price.
+	empty bool
 }
 
 // priceList is the content of a price file.
@@ -128,7 +130,7 @@ var localProviders = []string{"ollama", "lmstudio", "llama.cpp", "vllm", "oss"}
 
 // find returns nil for a model that has no price.
 func (t *Table) find(name, provider string) *model {
-	if name == "" {
+	if name == "" || t.empty {
 		return nil
 	}
 	if slices.Contains(localProviders, provider) {

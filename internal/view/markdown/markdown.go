@@ -3,13 +3,13 @@ package markdown
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/display"
 	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/price"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -85,20 +85,12 @@ func (w *writer) table(header []string, rows ...[]string) {
 
 func (w *writer) overview(run *trace.Run) {
 	const titleSize = 80
-	title := display.Excerpt(run.Prompt(), titleSize)
-	if run.Eval != nil {
-		title = cmp.Or(run.Eval.Case, title)
-	}
-	w.block("## " + inline(cmp.Or(title, "Run "+run.ID)))
+	w.block("## " + inline(display.Title(run, titleSize)))
 
-	extent, activity, spend := run.Extent(), display.ActivityOf(run), run.TreeSpend()
-	cost := ""
-	if spend.Cost.Value > 0 {
-		cost = display.Cost(spend)
-	}
+	extent, activity := run.Extent(), display.ActivityOf(run)
 	w.table([]string{"Outcome", "Agent", "Model", "Time", "Work", "Tokens", "Cost"}, []string{
 		run.Outcome.String(), display.Join(" ", run.Agent.Name, run.Agent.Version), display.Model(run), display.Elapsed(extent),
-		display.Join("; ", activity.Work(), activity.Failures()), display.Tokens(spend.Usage), cost,
+		display.Join("; ", activity.Work(), activity.Failures()), display.Tokens(run.TreeSpend().Usage), price.Recorded(run).Amount(),
 	})
 	start := ""
 	if !extent.Start.IsZero() {
