@@ -27,6 +27,9 @@ type Options struct {
 	Limits    source.Limits
 	// Skim keeps only the start of long texts, for commands that count.
 	Skim bool
+	// Root, if set, is a folder from which the inputs and Rollout start, and
+	// which neither they nor anything that they refer to can leave.
+	Root string
 	// Stdin is read for the input "-".
 	Stdin io.Reader
 	// Output is a file or folder that is never read, or nil.

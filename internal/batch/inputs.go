@@ -69,6 +69,13 @@ func (b *batch) find(ctx context.Context, inputs []string) (found discover.Found
 
 // open returns an input as a file that can be read more than once.
 func (b *batch) open(ctx context.Context, input string) (source.File, error) {
+	if b.Root != "" {
+		file := source.File{Path: b.Root}.Confined().Join(input)
+		if info, err := file.Stat(); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return file, file.Errorf("it is neither a file nor a folder")
+		}
+		return file, nil
+	}
 	if input == Stdin {
 		if b.Stdin == nil {
 			return source.File{}, errors.New(`the input "-" needs a stream to read`)
