@@ -1,0 +1,127 @@
+package upload
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/internal/upload/transport"
+)
+
+// DefaultBatchSize is below the request limit of every known back end.
+const DefaultBatchSize = 4 << 20
+
+// Batcher sends a run's spans in requests of a bounded size. A request never
+// mixes runs, so that a failure is that of one run.
+type Batcher struct {
+	// Size is the limit that a request's body stays under, and Overhead the part of it that is not spans.
+	Size, Overhead int
+	// MaxSpans, if set, limits the spans of a request.
+	MaxSpans int
+	// Append encodes a span. Encoded spans must concatenate.
+	Append func(dst []byte, span *spans.Span) []byte
+	// Post sends one request, and returns the size of its body. It may fail with a [*Rejection].
+	Post func(Batch) (int, error)
+}
+
+// Batch is the content of one request.
+type Batch struct {
+	Spans   []*spans.Span
+	Encoded []byte
+}
+
+// Rejection is a request that the server took while it dropped some spans.
+type Rejection struct {
+	Spans  int
+	Reason string
+}
+
+func (r *Rejection) Error() string {
+	return fmt.Sprintf("%d spans were rejected: %s", r.Spans, r.Reason)
+}
+
+// Send sends the requests one after another, as back ends that sum a trace on
+// arrival need. It stops at a failure, but not at a rejection.
+func (b Batcher) Send(all []*spans.Span, receipt *Receipt) error {
+	s := sending{Batcher: b, receipt: receipt, room: b.Size - b.Overhead - 1}
+	var err error
+	for i := 0; i < len(all) && err == nil; i++ {
+		err = s.add(all[i])
+	}
+	if err == nil {
+		err = s.flush(len(s.batch.Encoded))
+	}
+	if tooLarge(err) {
+		err = fmt.Errorf("%w; a smaller --batch-size may pass", err)
+	}
+	switch {
+	case err != nil && receipt.Spans+receipt.Rejected > 0:
+		return fmt.Errorf("%d of %d spans did not arrive: %w", len(all)-receipt.Spans, len(all), err)
+	case err == nil && receipt.Rejected > 0:
+		return fmt.Errorf("the server rejected %d of %d spans: %s", receipt.Rejected, len(all), s.reason)
+	default:
+		return err
+	}
+}
+
+// tooLarge also knows the Collector's 400 and gRPC's status.
+func tooLarge(err error) bool {
+	return err != nil && (transport.StatusOf(err) == http.StatusRequestEntityTooLarge ||
+		strings.Contains(err.Error(), "too large") || strings.Contains(err.Error(), "larger than max"))
+}
+
+type sending struct {
+	Batcher
+	receipt *Receipt
+	room    int
+	batch   Batch
+	// reason is that of the first rejection.
+	reason string
+}
+
+func (s *sending) add(span *spans.Span) error {
+	before := len(s.batch.Encoded)
+	s.batch.Encoded = s.Append(s.batch.Encoded, span)
+	if whole := len(s.batch.Encoded) - before; whole > s.room {
+		original := span
+		for size := s.room * 7 / 8; len(s.batch.Encoded)-before > s.room; size /= 2 {
+			if size < minCut {
+				return fmt.Errorf("span %q does not fit in a request of %d bytes even without its content; raise --batch-size", span.Name, s.Size)
+			}
+			span = shrink(original, size)
+			s.batch.Encoded = s.Append(s.batch.Encoded[:before], span)
+		}
+		s.receipt.Warnf("span %q has %d bytes, so its content was cut to fit in a request of %d", span.Name, whole, s.Size)
+	}
+	if len(s.batch.Encoded) > s.room || s.MaxSpans > 0 && len(s.batch.Spans) == s.MaxSpans {
+		if err := s.flush(before); err != nil {
+			return err
+		}
+	}
+	s.batch.Spans = append(s.batch.Spans, span)
+	return nil
+}
+
+// flush posts the spans so far, whose encoding has the given size, and keeps the bytes after it.
+func (s *sending) flush(size int) error {
+	sent, err := s.Post(Batch{s.batch.Spans, s.batch.Encoded[:size:size]})
+	rejected := 0
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		if rejected = min(rejection.Spans, len(s.batch.Spans)); s.reason == "" {
+			s.reason = rejection.Reason
+		}
+	} else if err != nil {
+		return err
+	}
+	s.receipt.Add(Counts{Spans: len(s.batch.Spans) - rejected, Rejected: rejected, Requests: 1, Bytes: sent})
+	s.batch = Batch{s.batch.Spans[:0], append(s.batch.Encoded[:0], s.batch.Encoded[size:]...)}
+	return nil
+}
+
+// JoinJSON returns a JSON body of elements that each begin with a comma.
+func JoinJSON(head string, elements []byte, tail string) []byte {
+	body := make([]byte, 0, len(head)+len(elements)+len(tail))
+	return append(append(append(body, head...), elements[1:]...), tail...)
+}
