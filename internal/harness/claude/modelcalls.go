@@ -97,19 +97,36 @@ func (c *conversation) placeModelCalls(calls []*modelCall) {
 	}
 	var unplaced []*modelCall
 	for _, call := range slices.Backward(calls) {
-		steps := compactions[call.agent]
-		i, _ := slices.BinarySearchFunc(steps, call.step.Interval.End, func(step *trace.Step, came time.Time) int {
-			return endOf(step).Compare(came)
-		})
-		if call.source != "compact" || i == len(steps) || steps[i].Request != nil {
+		compaction := call.compactionAmong(compactions[call.agent])
+		if compaction == nil {
 			unplaced = append(unplaced, call)
 			continue
 		}
-		steps[i].Request, steps[i].Interval = call.step.Request, call.step.Interval
+		compaction.Request = call.step.Request
+		if !call.step.Interval.End.After(endOf(compaction)) {
+			compaction.Interval = call.step.Interval
+		}
 	}
 	for _, call := range slices.Backward(unplaced) {
 		run := c.newChild(call.step.ID).run
 		run.Steps, run.Outcome = []*trace.Step{call.step}, trace.Completed
 		run.Agent.Role, run.Agent.Model = call.source, call.step.Request.Model
 	}
+}
+
+// compactionAmong finds the first compaction to end after the request was sent.
+// The side file is stamped as it is written, which for a subagent can be just
+// after the compaction's own record.
+func (c *modelCall) compactionAmong(steps []*trace.Step) *trace.Step {
+	const writeLag = time.Second
+	sent := cmp.Or(c.step.Interval.Start, c.step.Interval.End)
+	next, _ := slices.BinarySearchFunc(steps, sent, func(step *trace.Step, at time.Time) int { return endOf(step).Compare(at) })
+	switch {
+	case c.source != "compact":
+	case next < len(steps) && steps[next].Request == nil:
+		return steps[next]
+	case next > 0 && steps[next-1].Request == nil && sent.Sub(endOf(steps[next-1])) < writeLag:
+		return steps[next-1]
+	}
+	return nil
 }

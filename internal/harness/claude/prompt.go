@@ -68,6 +68,10 @@ func (t *thread) say(e *entry, said []block, injected bool) {
 		return
 	case strings.HasPrefix(head, interruptedNotice):
 		t.wasInterrupted = true
+		// Releases that record a request's start also record why every whole answer stopped.
+		if last := t.lastRequest(); last != nil && last.ref != "" && last.StopReason == "" {
+			t.markCut()
+		}
 		t.setOutcome(trace.Interrupted, "")
 	case injected && strings.HasPrefix(head, cutStreamNotice):
 		t.markCut()

@@ -11,19 +11,25 @@ func (s *session) side() *enrich.Side {
 	return &enrich.Side{Run: s.main.run, Refine: func(sides []*enrich.Side) {
 		for _, side := range sides {
 			if printed, ok := side.Detail.(*transcript); ok {
-				s.markLostRequest(printed)
+				s.markCutRequests(printed)
 				s.compareOutput(printed)
 			}
 		}
 	}}
 }
 
-// markLostRequest finds the answer that a kill cut. A request is saved when its
-// stream ends, so stdout alone has that one, and cannot tell that it is partial.
-func (s *session) markLostRequest(printed *transcript) {
-	last := printed.main.lastRequest()
-	if printed.closing.open && last != nil && last.StopReason == "" && s.requests[last.ID] == nil {
-		last.Spend, last.Error = trace.Spend{}, cutStream
+// markCutRequests finds the answers that broke off, which stdout cannot tell from
+// whole ones. A request is saved when its stream ends, so after a kill only stdout has it.
+func (s *session) markCutRequests(printed *transcript) {
+	for _, t := range printed.threads() {
+		for _, shown := range t.ownRequests {
+			saved := s.requests[shown.ID]
+			killed := saved == nil && printed.closing.open && shown == t.lastRequest() && shown.StopReason == "" &&
+				t.run.Outcome != trace.Completed
+			if killed || saved != nil && saved.cut {
+				shown.Spend, shown.Error = trace.Spend{}, cutStream
+			}
+		}
 	}
 }
 

@@ -80,6 +80,9 @@ func (s *script) takePrinted(printed *trace.Call) *trace.Call {
 		nested.Arguments = jsonl.From(struct {
 			Cmd trace.Text `json:"cmd"`
 		}{nested.Command})
+		if s.mentions("workdir") == 0 {
+			nested.Cwd = s.cwd
+		}
 		if strings.Contains(nested.Command.String(), enrich.Hidden) {
 			// With no recorded command to compare, only Codex's rules can find the secret.
 			s.Arguments = trace.NewText(redact(s.Arguments.Text().String())).JSON()

@@ -95,7 +95,7 @@ func (t *thread) takeCall(p *payload, r *request) {
 	case c.Kind == trace.CallAgent:
 		c.agent = args.Target
 	case c.Name == toolScript && p.Type == "custom_tool_call":
-		t.calls.scripts.start(c)
+		t.calls.scripts.start(c, t.cwd)
 	}
 	r.step.Request.Calls = append(r.step.Request.Calls, c.Call)
 	t.addCall(c)

@@ -69,7 +69,7 @@ func (t *thread) modelOutput(p *payload, sampled trace.Optional[int64]) *request
 }
 
 func (t *thread) openRequest(id string) *request {
-	if current := t.turns.current(); current.announced && current.prompt == nil && current.last == nil {
+	if current := t.turns.current(); current.announced && current.prompt == nil && current.requests == current.compactions {
 		// The event that marks the prompt may have been lost.
 		t.promoteTyped()
 	}
@@ -80,6 +80,7 @@ func (t *thread) openRequest(id string) *request {
 
 	current := t.turns.current()
 	current.last, current.problem, t.turns.message, t.turns.awaited = step, "", nil, nil
+	current.requests++
 	t.requests.open = &request{step: step}
 	t.requests.all = append(t.requests.all, t.requests.open)
 	return t.requests.open
@@ -167,9 +168,10 @@ func (t *thread) takeTokenCount(count *tokenCount) fate {
 func (t *thread) takeCompaction(p *payload) {
 	t.leaveRequest()
 	var step *trace.Step
-	if r := t.requests.last(); r != nil && r.step == t.turns.current().last && r.step.Kind == trace.StepRequest && r.wrote(p) {
+	if r := t.requests.last(); r != nil && r.step == t.turns.current().last && r.step.Kind == trace.StepRequest && r.wrote(p, t.env.Skim) {
 		step = r.step
 		step.Kind = trace.StepCompaction
+		t.turns.current().compactions++
 		if len(r.texts) == 0 {
 			r.texts = []trace.Text{p.Message}
 		}
@@ -182,13 +184,16 @@ func (t *thread) takeCompaction(p *payload) {
 }
 
 // wrote reports whether the request is the one behind a compaction.
-func (r *request) wrote(compacted *payload) bool {
+func (r *request) wrote(compacted *payload, skimmed bool) bool {
 	if compacted.CompactionResponseID != "" {
 		return r.step.Request.ID == compacted.CompactionResponseID
 	}
+	const longestEscape = len(`\u0000`)
 	summary := strings.TrimSpace(trace.JoinText("\n", r.texts...).String())
+	// Skimming can cut the message before its preamble ends.
+	cut := skimmed && compacted.Message.Size() > skimmedSize-longestEscape
 	return len(r.step.Request.Calls) == 0 && r.step.Request.Error == "" &&
-		(summary == "" || strings.HasSuffix(strings.TrimSpace(compacted.Message.String()), summary))
+		(summary == "" || cut || strings.HasSuffix(strings.TrimSpace(compacted.Message.String()), summary))
 }
 
 // timeCompaction gives the compaction just made the times of its item.

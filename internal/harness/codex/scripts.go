@@ -20,6 +20,8 @@ const (
 // script is a call of code mode's one tool, whose JavaScript makes further calls.
 type script struct {
 	*call
+	// cwd is where its commands run unless it names another folder.
+	cwd string
 	// cutAt is when the script was found to have been killed.
 	cutAt time.Time
 	// source is decoded on first use, and claimed counts the nested calls that each clue led to.
@@ -37,7 +39,7 @@ type scripts struct {
 	settled int
 }
 
-func (s *scripts) start(c *call) { s.all = append(s.all, &script{call: c}) }
+func (s *scripts) start(c *call, cwd string) { s.all = append(s.all, &script{call: c, cwd: cwd}) }
 
 func (s *scripts) yield(c *call) {
 	for _, candidate := range slices.Backward(s.all) {

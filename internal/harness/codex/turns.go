@@ -14,9 +14,11 @@ type turn struct {
 	announced bool
 	prompt    *trace.Step
 	// last is the turn's latest request or compaction.
-	last    *trace.Step
-	outcome trace.Outcome
-	problem string
+	last *trace.Step
+	// requests counts all of the turn's, and compactions those that wrote a summary.
+	requests, compactions int
+	outcome               trace.Outcome
+	problem               string
 	// total is Codex's running total when the turn ended, which stdout prints,
 	// and counted is the same by our sums.
 	total, counted trace.Usage
@@ -170,7 +172,11 @@ func (t *thread) promote(step *trace.Step) {
 	// A prompt can steer a turn that is under way, which then ends with the new one.
 	before := s.current()
 	steers := before.announced && before.outcome == ""
-	if s.advance(); steers && before != s.current() {
+	// A full context is compacted as its turn begins, before the prompt is written.
+	if !steers || before.prompt != nil || before.requests > before.compactions {
+		s.advance()
+	}
+	if steers && before != s.current() {
 		before.outcome, s.current().announced = trace.Completed, true
 	}
 	step.Kind, s.current().prompt, s.message = trace.StepPrompt, step, nil
