@@ -1,7 +1,14 @@
 // Package braintrust reads and writes Braintrust span rows.
+//
+// A row has the fields that Braintrust knows, and under metadata.tracectl the
+// facts that it has no field for. docs/formats/braintrust.md has the mapping.
 package braintrust
 
 import "github.com/tracectl/tracectl/internal/format"
 
 // Format is a line in the table of formats.
-var Format = format.Format{Name: "braintrust", Extension: ".braintrust.jsonl"}
+var Format = format.Format{
+	Name:      "braintrust",
+	Extension: ".braintrust.jsonl",
+	NewWriter: newWriter,
+}
