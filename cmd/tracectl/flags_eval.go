@@ -1,10 +1,51 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/evalrun"
+	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/trace"
+)
 
 // evalFlags give runs their eval context.
-type evalFlags struct{}
+type evalFlags struct {
+	file, name string
+	scores     []string
+}
 
-func (f *evalFlags) register(*cobra.Command) {}
+func (f *evalFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.file, "eval", "", "give each run the case, phases, scores and judge calls in this JSON `FILE`")
+	flags.StringVar(&f.name, "case", "", "the `NAME` of the eval case that each run attempted")
+	flags.StringArrayVar(&f.scores, "score", nil, "score each run with `NAME=VALUE`, a number, true or false (repeatable)")
+}
 
-func (f *evalFlags) editor(*cobra.Command) (editor, error) { return nil, nil }
+// editor lets the flags overrule the file, and the file what a run already has.
+func (f *evalFlags) editor(*cobra.Command) (editor, error) {
+	if f.file == "" && f.name == "" && len(f.scores) == 0 {
+		return nil, nil
+	}
+	typed := &trace.Eval{Case: strings.ToValidUTF8(f.name, "\uFFFD")}
+	for _, text := range f.scores {
+		score, err := evalrun.ParseScore(strings.ToValidUTF8(text, "\uFFFD"))
+		if err != nil {
+			return nil, usagef("--score: %w", err)
+		}
+		typed.Scores = append(typed.Scores, score)
+	}
+	written := new(trace.Eval)
+	if f.file != "" {
+		var err error
+		if written, err = evalrun.ReadContext(source.Named(f.file)); err != nil {
+			return nil, err
+		}
+	}
+	return func(run *trace.Run) error {
+		evalrun.Overlay(run, written)
+		evalrun.Overlay(run, typed)
+		return nil
+	}, nil
+}

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tracectl/tracectl/internal/normalize"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -75,11 +77,16 @@ type fileJudge struct {
 }
 
 // ReadContext reads the eval context that a runner wrote for tracectl.
-func ReadContext(env *source.Env, file source.File) (*trace.Eval, error) {
-	data, err := env.ReadAll(file)
+func ReadContext(file source.File) (*trace.Eval, error) {
+	// It may be a pipe, as from a shell's <(...).
+	data, err := os.ReadFile(file.Path)
 	if err != nil {
-		return nil, err
+		return nil, file.Wrap(err)
 	}
+	return parseContext(file, bytes.TrimPrefix(data, []byte("\uFEFF")))
+}
+
+func parseContext(file source.File, data []byte) (*trace.Eval, error) {
 	var written evalFile
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -250,4 +257,5 @@ func Overlay(run *trace.Run, given *trace.Eval) {
 			e.Scores = append(e.Scores, score)
 		}
 	}
+	normalize.Run(run)
 }

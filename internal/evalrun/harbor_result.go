@@ -14,20 +14,13 @@ import (
 // harborResult is the result.json of one Harbor trial.
 type harborResult struct {
 	harborStage
-	ID        string     `json:"id"`
-	TaskName  string     `json:"task_name"`
-	TrialName string     `json:"trial_name"`
-	TaskID    trace.JSON `json:"task_id"`
-	Source    string     `json:"source"`
-	Checksum  string     `json:"task_checksum"`
-	Config    struct {
-		JobID     string `json:"job_id"`
-		TrialsDir string `json:"trials_dir"`
-		Agent     struct {
-			Name  string `json:"name"`
-			Model string `json:"model_name"`
-		} `json:"agent"`
-	} `json:"config"`
+	ID        string       `json:"id"`
+	TaskName  string       `json:"task_name"`
+	TrialName string       `json:"trial_name"`
+	TaskID    trace.JSON   `json:"task_id"`
+	Source    string       `json:"source"`
+	Checksum  string       `json:"task_checksum"`
+	Config    harborConfig `json:"config"`
 	AgentInfo struct {
 		Name    string `json:"name"`
 		Version string `json:"version"`
@@ -40,6 +33,28 @@ type harborResult struct {
 	EnvironmentSetup harborPeriod  `json:"environment_setup"`
 	AgentSetup       harborPeriod  `json:"agent_setup"`
 	Steps            []harborStage `json:"step_results"`
+}
+
+// harborConfig is a trial's config.json, which its result repeats.
+type harborConfig struct {
+	TrialName string `json:"trial_name"`
+	JobID     string `json:"job_id"`
+	TrialsDir string `json:"trials_dir"`
+	Task      struct {
+		Name   string `json:"name"`
+		Path   string `json:"path"`
+		Source string `json:"source"`
+	} `json:"task"`
+	Agent struct {
+		Name  string `json:"name"`
+		Model string `json:"model_name"`
+	} `json:"agent"`
+}
+
+// lastElement splits a path of the runner's system, which need not be this one.
+func lastElement(path string) string {
+	path = strings.TrimRight(path, `/\`)
+	return path[strings.LastIndexAny(path, `/\`)+1:]
 }
 
 // harborStage is an agent's work and its verdict: of a trial, or of one of its steps.
@@ -99,19 +114,21 @@ func (r *harborResult) describe(run *trace.Run) {
 	run.Agent.Version = cmp.Or(run.Agent.Version, agent.Version)
 
 	failure, traceback := r.failure()
-	// The runner's paths are of its own system, so filepath cannot split them.
-	job := strings.TrimRight(r.Config.TrialsDir, `/\`)
 	run.Eval = &trace.Eval{
-		Experiment: cmp.Or(job[strings.LastIndexAny(job, `/\`)+1:], r.Config.JobID),
+		Experiment: cmp.Or(lastElement(r.Config.TrialsDir), r.Config.JobID),
 		Dataset:    r.Source, Case: r.TaskName, Group: r.TaskName, Trial: r.TrialName,
 		Scores: r.scores(), Error: failure, Metadata: r.metadata(traceback),
 	}
 	// An agent that finished is not to blame for a verifier's exception.
-	if failure != "" && run.Outcome != trace.Completed {
+	finished := run.Outcome == trace.Completed || run.Outcome == "" && len(run.Steps) > 0 && r.verifierFailed()
+	if failure != "" && !finished {
 		run.Outcome, run.Error = cmp.Or(run.Outcome, trace.Failed), cmp.Or(run.Error, failure)
 	}
-	if run.TreeSpend().Usage.IsZero() {
-		run.Unattributed = r.spend()
+	if counted := r.spend(); run.TreeSpend().Usage.IsZero() && !counted.Usage.IsZero() {
+		// A cost that the trace has is not added a second time.
+		if run.Unattributed.Usage = counted.Usage; !run.TreeSpend().Cost.Known {
+			run.Unattributed.Cost = counted.Cost
+		}
 	}
 	r.setPhases(run)
 }
@@ -136,6 +153,11 @@ func (r *harborResult) failure() (summary, traceback string) {
 		}
 	}
 	return "", ""
+}
+
+func (r *harborResult) verifierFailed() bool {
+	failure, _ := r.failure()
+	return strings.HasPrefix(failure, "Verifier") || strings.HasPrefix(failure, "RewardFile")
 }
 
 // spend is Harbor's own count. Some versions count a request once for each line

@@ -3,6 +3,7 @@ package evalrun
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -95,6 +96,12 @@ func (r *supabaseResult) describe(run *trace.Run, written time.Time) {
 		Experiment: r.Experiment, Dataset: r.Suite, Case: r.Eval, Trial: trial, Group: r.Eval,
 		Passed: r.Passed, Metadata: r.metadata(),
 	}
+	switch r.StoppedReason {
+	case "stop":
+		run.Outcome = cmp.Or(run.Outcome, trace.Completed)
+	case "error":
+		run.Outcome = cmp.Or(run.Outcome, trace.Failed)
+	}
 	if r.Passed.Known || len(r.Checks) > 0 || len(r.JudgeCalls) > 0 {
 		run.Eval.Scores = []trace.Score{r.score()}
 	}
@@ -132,9 +139,18 @@ func (r *supabaseResult) score() trace.Score {
 	return score
 }
 
+func isTimedPrompt(step *trace.Step) bool {
+	return step.Kind == trace.StepPrompt && !step.Interval.Start.IsZero()
+}
+
 func (r *supabaseResult) setPhases(run *trace.Run, written time.Time) {
 	eval := run.Eval
-	SetPhases(run, Clock{Started: r.StartedAt.time(), Prompted: r.PromptAt.time(), Exited: r.EndedAt.time()})
+	clock := Clock{Started: r.StartedAt.time(), Prompted: r.PromptAt.time(), Exited: r.EndedAt.time()}
+	if clock.Prompted.IsZero() && !slices.ContainsFunc(run.Steps, isTimedPrompt) {
+		// With no time for the prompt, setup cannot be told from the first request.
+		clock.Started, clock.Prompted = time.Time{}, clock.Started
+	}
+	SetPhases(run, clock)
 	if duration := time.Duration(r.DurationMS * float64(time.Millisecond)); duration > 0 {
 		switch {
 		case eval.Task.Start.IsZero():

@@ -73,12 +73,6 @@ func (r *supabaseResult) transcriptRun(log *diag.Log, at diag.Pos, written time.
 		log.Add(diag.NoBoundaries, at, "the transcript has no request ids")
 	}
 	r.countTokens(run)
-	switch r.StoppedReason {
-	case "stop":
-		run.Outcome = trace.Completed
-	case "error":
-		run.Outcome = trace.Failed
-	}
 	normalize.Run(run)
 	r.describe(run, written)
 	reader.startRequests()

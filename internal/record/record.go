@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 
+	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/discover"
 	"github.com/tracectl/tracectl/internal/evalrun"
 	"github.com/tracectl/tracectl/internal/jsonl"
@@ -58,22 +60,45 @@ func Run(ctx context.Context, command Command, options Options) (*Result, error)
 }
 
 // read enriches a transcript, and takes it alone where its session is not found.
-func read(ctx context.Context, finder *discover.Finder, rollout discover.Rollout, transcript source.File) ([]*trace.Run, error) {
-	var all []*trace.Run
-	var failures error
+func read(ctx context.Context, finder *discover.Finder, rollout discover.Rollout, transcript source.File) (all []*trace.Run, failures error) {
+	enriched, lost := map[string]bool{}, false
 	for _, job := range finder.Enrich(ctx, rollout, transcript).Jobs {
 		runs, err := job.Runs(ctx, finder.Env)
-		all, failures = append(all, runs...), errors.Join(failures, err)
+		switch {
+		case len(runs) > 0:
+			all, enriched[job.SessionID] = append(all, runs...), true
+		case job.Kind == "" && !errors.Is(err, discover.ErrNoSession):
+			return nil, explain(transcript, err)
+		default:
+			lost = true
+		}
 	}
-	if len(all) > 0 || !errors.Is(failures, discover.ErrNoSession) {
-		return all, failures
+	if !lost {
+		return all, nil
 	}
-	failures = nil
 	for _, job := range finder.Find(ctx, transcript).Jobs {
+		if enriched[job.SessionID] {
+			continue
+		}
 		runs, err := job.Runs(ctx, finder.Env)
+		for _, run := range runs {
+			diag.Amend(run, func(log *diag.Log) {
+				log.Add(diag.MissingFile, transcript.At(0),
+					"its session could not be found or read, so the trace has only what was printed; --rollout says where to look")
+			})
+		}
 		all, failures = append(all, runs...), errors.Join(failures, err)
 	}
 	return all, failures
+}
+
+// explain says how to make a harness print what can be traced.
+func explain(transcript source.File, cause error) error {
+	if info, err := transcript.Stat(); err == nil && info.Size() == 0 {
+		return errors.New("the command printed nothing")
+	}
+	return fmt.Errorf("%w\nIt must print the output of codex exec --json, claude -p --output-format stream-json --verbose, "+
+		"opencode run --format json or grok -p PROMPT --output-format streaming-json", cause)
 }
 
 // describe puts the process's phases and exit around a run. Of several runs,

@@ -15,7 +15,7 @@ type tape struct {
 	file source.File
 	out  *os.File
 	// arrivals has a time for each line, and the last is that of an unfinished one.
-	arrivals []time.Time
+	arrivals source.Arrivals
 	err      error
 }
 
@@ -24,8 +24,8 @@ func newTape(temp *source.Temp) *tape {
 	if err != nil {
 		return &tape{err: err}
 	}
-	t := &tape{file: source.Named(dir).Confined().Join("stdout"), arrivals: make([]time.Time, 1)}
-	t.file.Name = "the command's stdout"
+	t := &tape{file: source.Named(dir).Confined().Join("stdout"), arrivals: make(source.Arrivals, 1)}
+	t.file.Name, t.file.Arrivals = "the command's stdout", &t.arrivals
 	t.out, t.err = os.Create(t.file.Path)
 	return t
 }
