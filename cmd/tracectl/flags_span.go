@@ -1,9 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 
 	"github.com/tracectl/tracectl"
 	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/spans"
 )
 
 // spanFlags shape the span tree, wherever it goes.
@@ -36,8 +37,8 @@ func (f *spanFlags) resolve() (format.WriteOptions, error) {
 	if f.history != "new" && f.history != "full" {
 		return options, usagef("--history: want new or full, not %q", f.history)
 	}
-	if options.Parent != "" && !regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`).MatchString(options.Parent) {
-		return options, usagef("--parent: want a traceparent such as 00-<32 hex digits>-<16 hex digits>-01, not %q", options.Parent)
+	if _, _, err := spans.ParseParent(options.Parent); options.Parent != "" && err != nil {
+		return options, usagef("--parent: %v", err)
 	}
 	var err error
 	switch f.startTime {
@@ -56,10 +57,19 @@ func (f *spanFlags) resolve() (format.WriteOptions, error) {
 func resourceFromEnvironment() map[string]string {
 	resource := map[string]string{}
 	for pair := range strings.SplitSeq(os.Getenv("OTEL_RESOURCE_ATTRIBUTES"), ",") {
-		key, value, ok := strings.Cut(pair, "=")
-		if decoded, err := url.PathUnescape(strings.TrimSpace(value)); ok && err == nil && strings.TrimSpace(key) != "" {
-			resource[strings.TrimSpace(key)] = strings.ToValidUTF8(decoded, "\uFFFD")
+		if strings.TrimSpace(pair) == "" {
+			continue
 		}
+		key, value, ok := strings.Cut(pair, "=")
+		key, keyError := url.PathUnescape(strings.TrimSpace(key))
+		value, valueError := url.PathUnescape(strings.TrimSpace(value))
+		if !ok || key == "" || keyError != nil || valueError != nil {
+			// The specification asks for all of the variable to be dropped.
+			fmt.Fprintf(os.Stderr, "tracectl: warning: OTEL_RESOURCE_ATTRIBUTES was ignored: want KEY=VALUE, percent-encoded, not %q\n", pair)
+			clear(resource)
+			break
+		}
+		resource[key] = strings.ToValidUTF8(value, "\uFFFD")
 	}
 	if name := os.Getenv("OTEL_SERVICE_NAME"); name != "" {
 		resource["service.name"] = name

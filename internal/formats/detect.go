@@ -65,6 +65,10 @@ func (d Detector) classify(sample *format.Sample) Kind {
 	if archive.Detect(sample.Head) {
 		return Kind{Archive: true}
 	}
+	// Text in a binary file can hold lines that look like any other format's.
+	if found := d.format(sample, true); found != nil {
+		return Kind{Format: found}
+	}
 	for _, harness := range Harnesses {
 		if harness.Detect == nil || d.Only != "" && d.Only != harness.Name {
 			continue
@@ -73,12 +77,16 @@ func (d Detector) classify(sample *format.Sample) Kind {
 			return Kind{Harness: harness, Role: role}
 		}
 	}
+	return Kind{Format: d.format(sample, false)}
+}
+
+func (d Detector) format(sample *format.Sample, binary bool) *format.Format {
 	for _, candidate := range Formats {
-		if candidate.Read != nil && (d.Only == candidate.Name || d.Only == "" && candidate.Detect(sample)) {
-			return Kind{Format: candidate}
+		if candidate.Read != nil && candidate.Binary == binary && (d.Only == candidate.Name || d.Only == "" && candidate.Detect(sample)) {
+			return candidate
 		}
 	}
-	return Kind{}
+	return nil
 }
 
 // Harness finds a harness by its name or by the name that its runs carry. It returns nil if there is none.

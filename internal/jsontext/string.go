@@ -38,9 +38,11 @@ func Escape(s string) string {
 func AppendEscaped(dst []byte, s string) []byte {
 	start := 0
 	for i := 0; i < len(s); {
-		if isPlain(s[i]) {
+		for i+8 <= len(s) && allPlain(binary.LittleEndian.Uint64([]byte(s[i:i+8]))) {
+			i += 8
+		}
+		for i < len(s) && isPlain(s[i]) {
 			i++
-			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
 		if size == 1 {
