@@ -31,7 +31,7 @@ func Read(span *spans.Span, a Attributes, events []Event) error {
 	readDefinitions(&span.Facts, a)
 	switch {
 	case span.Kind.IsModel():
-		readRequest(span, a, events)
+		damaged = cmp.Or(readRequest(span, a, events), damaged)
 	case span.Kind == spans.Call:
 		readCall(span, a)
 	default:
@@ -60,6 +60,9 @@ func mergeEvents(a Attributes, events []Event) {
 
 // kindOf asks each convention in turn, because one trace mixes producers.
 func kindOf(a Attributes) spans.Kind {
+	if a.string("gen_ai.tool.name") == "(merged tools)" {
+		return spans.Other // Google ADK sums up parallel calls, which have their own spans.
+	}
 	for _, key := range []string{"openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type", "nemo_relay.scope_type"} {
 		switch strings.ToLower(a.string(key)) {
 		case "agent", "invoke_agent":
@@ -97,12 +100,24 @@ func readIdentity(span *spans.Span, a Attributes) {
 	span.Session = cmp.Or(a.string("gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id", "ai.telemetry.metadata.sessionId"), span.Session)
 	span.Agent = a.string("gen_ai.agent.name", "agent.name", "llm.agent.name", "agent_name", "ai.telemetry.functionId")
 	span.Model = a.string("gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "ai.response.model", "ai.model.id", "model_name", "nemo_relay.model_name")
-	span.Provider = a.string("llm.provider", "gen_ai.provider.name", "gen_ai.system", "llm.system", "ai.model.provider")
+	span.Provider = a.string("llm.provider", "gen_ai.provider.name", "gen_ai.system", "llm.system")
+	if span.Provider == "" || a.has("ai.operationId") {
+		// The Vercel AI SDK names the provider's API too, as in openai.chat.
+		span.Provider, _, _ = strings.Cut(cmp.Or(a.string("ai.model.provider"), span.Provider), ".")
+	}
 	if span.Provider == providerName("xai") && !a.has("llm.provider") {
 		span.Provider = "xai"
 	}
 	if span.Facts.Kind != spans.Other {
 		return
+	}
+	if service := a.string("service.name"); !strings.HasPrefix(service, "unknown_service") {
+		span.Service = service
+	}
+	if span.Model == "" {
+		span.Model = decode[struct {
+			Model string `json:"model"`
+		}](a, "llm.invocation_parameters").Model
 	}
 	if span.Provider != "" {
 		span.Model = strings.TrimPrefix(span.Model, span.Provider+"/")
@@ -124,6 +139,9 @@ func readIdentity(span *spans.Span, a Attributes) {
 func readSpend(span *spans.Span, a Attributes) {
 	// Producers have spelled GenAI's counts in many ways.
 	spelled := a.below("gen_ai.usage.")
+	if len(spelled) == 0 {
+		spelled = a.below("gen_ai.aggregated_usage.")
+	}
 	for key, value := range spelled.below("details.") {
 		if !spelled.has(key) {
 			spelled[key] = value
@@ -183,8 +201,13 @@ func readOther(span *spans.Span, a Attributes) {
 			span.Input = spans.Payload{Text: message.Text}
 		}
 	}
+	output := outputMessages(a, nil)
 	if span.Output.IsZero() {
-		span.Output.Text = reply(a, nil).Text
+		span.Output.Text = joined(output).Text
+	}
+	span.Transcript = allMessages(decode[[]inMessage](a, "pydantic_ai.all_messages", "all_messages_events"))
+	if len(span.Transcript) == 0 && (len(output) > 1 || len(joined(output).Calls) > 0) {
+		span.Transcript = output
 	}
 }
 

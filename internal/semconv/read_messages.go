@@ -27,15 +27,18 @@ func textOf(value anyValue) trace.Text { return cmp.Or(value.Text, value.Value.T
 
 type inPart struct {
 	// GenAI. pydantic-ai says result for response.
-	Type      string     `json:"type"`
-	Content   anyValue   `json:"content"`
-	ID        string     `json:"id"`
-	Name      string     `json:"name"`
-	Arguments trace.JSON `json:"arguments"`
-	Response  anyValue   `json:"response"`
-	Result    anyValue   `json:"result"`
-	MimeType  string     `json:"mime_type"`
-	URI       string     `json:"uri"`
+	Type           string     `json:"type"`
+	Content        anyValue   `json:"content"`
+	ID             string     `json:"id"`
+	Name           string     `json:"name"`
+	Arguments      trace.JSON `json:"arguments"`
+	Response       anyValue   `json:"response"`
+	Result         anyValue   `json:"result"`
+	MimeType       string     `json:"mime_type"`
+	URI            string     `json:"uri"`
+	FileID         string     `json:"file_id"`
+	ServerCall     trace.JSON `json:"server_tool_call"`
+	ServerResponse anyValue   `json:"server_tool_call_response"`
 
 	// OpenAI and Anthropic.
 	Text      trace.Text `json:"text"`
@@ -112,13 +115,13 @@ func roleOf(role string) spans.Role {
 // kind sorts a part under the GenAI type that is nearest.
 func (p *inPart) kind() string {
 	switch p.Type {
-	case "tool_call", "tool-call", "tool_use", "function":
+	case "tool_call", "tool-call", "tool_use", "function", "server_tool_call":
 		return "tool_call"
-	case "tool_call_response", "tool-result", "tool_result":
+	case "tool_call_response", "tool-result", "tool_result", "server_tool_call_response":
 		return "tool_call_response"
 	case "reasoning", "thinking":
 		return "reasoning"
-	case "blob", "uri", "image", "image_url":
+	case "blob", "uri", "file", "image", "image_url":
 		return "media"
 	}
 	switch {
@@ -137,7 +140,7 @@ func (p *inPart) call() spans.ToolCall {
 	return spans.ToolCall{
 		ID:        cmp.Or(p.ID, p.ToolCallID, inner.ID),
 		Name:      cmp.Or(inner.Name, p.ToolName),
-		Arguments: arguments(cmp.Or(inner.Arguments, inner.Args, inner.Input)),
+		Arguments: arguments(cmp.Or(inner.Arguments, inner.Args, inner.Input, inner.ServerCall)),
 	}
 }
 
@@ -153,7 +156,7 @@ func arguments(value trace.JSON) trace.JSON {
 
 func (p *inPart) result() spans.Message {
 	inner := cmp.Or(p.FunctionResponse, p)
-	text := textOf(cmp.Or(inner.Response, inner.Result, inner.Output, inner.Content))
+	text := textOf(cmp.Or(inner.Response, inner.Result, inner.Output, inner.ServerResponse, inner.Content))
 	type typed struct {
 		Value anyValue `json:"value"`
 	}
@@ -163,7 +166,7 @@ func (p *inPart) result() spans.Message {
 }
 
 func (p *inPart) media() trace.Media {
-	media, encoded := trace.Media{Type: p.MimeType, URL: cmp.Or(p.URI, p.ImageURL.URL)}, p.Content.Text.String()
+	media, encoded := trace.Media{Type: p.MimeType, URL: cmp.Or(p.URI, p.ImageURL.URL, p.FileID)}, p.Content.Text.String()
 	if header, data, ok := strings.Cut(media.URL, ";base64,"); ok && strings.HasPrefix(header, "data:") && p.Type != "uri" && encoded == "" {
 		media, encoded = trace.Media{Type: strings.TrimPrefix(header, "data:")}, data
 	}
@@ -178,6 +181,9 @@ func joined(messages []spans.Message) spans.Message {
 	all := spans.Message{Role: spans.Assistant}
 	var texts, thoughts []trace.Text
 	for _, message := range messages {
+		if message.Role == spans.Tool {
+			continue
+		}
 		texts, thoughts = append(texts, message.Text), append(thoughts, message.Reasoning)
 		all.Media, all.Calls = append(all.Media, message.Media...), append(all.Calls, message.Calls...)
 	}

@@ -2,6 +2,7 @@ package semconv
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
@@ -9,7 +10,8 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func readRequest(span *spans.Span, a Attributes, events []Event) {
+// readRequest returns the key of an attribute of ours that was of no use, if there is one.
+func readRequest(span *spans.Span, a Attributes, events []Event) (damaged string) {
 	facts := &span.Facts
 	facts.ResponseID = a.string("gen_ai.response.id", "ai.response.id")
 	facts.StopReason = a.string("llm.finish_reason", "ai.response.finishReason", "gen_ai.completion.0.finish_reason")
@@ -20,10 +22,46 @@ func readRequest(span *spans.Span, a Attributes, events []Event) {
 	if wait := a.number("ai.response.msToFirstChunk"); wait.Known && !facts.TimeToFirstToken.Known {
 		facts.TimeToFirstToken = trace.Some(wait.Value / 1000)
 	}
-	span.Messages, span.Reply = inputMessages(a, events), reply(a, events)
+	if facts.Kind != spans.Other {
+		return readOwnMessages(span, a)
+	}
+	output := outputMessages(a, events)
+	span.Messages, span.Reply = inputMessages(a, events), joined(output)
+	span.Transcript = slices.DeleteFunc(output, func(message spans.Message) bool { return message.Role != spans.Tool })
+	if facts.StopReason == "" {
+		for _, message := range decode[[]inFinish](a, "gen_ai.output.messages") {
+			facts.StopReason = cmp.Or(facts.StopReason, message.Reason)
+		}
+	}
 	if a.has("nemo_relay.scope_type") {
 		readRelayRequest(span, a)
 	}
+	return ""
+}
+
+type inFinish struct {
+	Reason string `json:"finish_reason"`
+}
+
+// readOwnMessages reads the GenAI messages. Where a back end cut them, it reads
+// OpenInference's, in which each text has the back end's limit to itself.
+func readOwnMessages(span *spans.Span, a Attributes) (damaged string) {
+	read := func(key, flatPrefix string) []spans.Message {
+		var found []inMessage
+		if a.has(key) {
+			if jsonl.Unmarshal([]byte(a.string(key)), &found) == nil {
+				return allMessages(found)
+			}
+			damaged = key
+		}
+		return allMessages(flatMessages(a, flatPrefix, "message."))
+	}
+	// Most inputs only repeat what other spans say.
+	if span.Kind == spans.Judge || len(span.Facts.Lead) > 0 {
+		span.Messages = read("gen_ai.input.messages", "llm.input_messages.")
+	}
+	span.Reply = joined(read("gen_ai.output.messages", "llm.output_messages."))
+	return damaged
 }
 
 // inputMessages reads a request's input from the first convention that has it.
@@ -45,8 +83,8 @@ func inputMessages(a Attributes, events []Event) []spans.Message {
 	return nil
 }
 
-// reply reads a request's output from the first convention that has it.
-func reply(a Attributes, events []Event) spans.Message {
+// outputMessages reads a request's output from the first convention that has it.
+func outputMessages(a Attributes, events []Event) []spans.Message {
 	for _, read := range []func() []inMessage{
 		func() []inMessage { return decode[[]inMessage](a, "gen_ai.output.messages") },
 		func() []inMessage { return flatMessages(a, "llm.output_messages.", "message.") },
@@ -58,10 +96,10 @@ func reply(a Attributes, events []Event) spans.Message {
 		},
 	} {
 		if found := read(); len(found) > 0 {
-			return joined(allMessages(found))
+			return allMessages(found)
 		}
 	}
-	return spans.Message{Role: spans.Assistant}
+	return nil
 }
 
 // flatMessages reads the lists that OpenInference and older OpenLLMetry flatten into keys.

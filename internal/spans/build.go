@@ -29,7 +29,27 @@ func Build(run *trace.Run, options format.WriteOptions) ([]*Span, error) {
 // children. They share the run's text and must not be changed. Only a bad
 // Parent option is an error.
 func (b *Builder) Add(run *trace.Run) ([]*Span, error) {
-	t := &tree{options: b.options, root: run, session: cmp.Or(run.SessionID, run.ID)}
+	return b.add(run, nil)
+}
+
+// Stream passes to emit the spans that Add would return, in batches, so that
+// those of a long run are never all in memory. A parent may then come in a
+// later batch than its children. It stops at emit's first error.
+func (b *Builder) Stream(run *trace.Run, emit func([]*Span) error) error {
+	var failure error
+	rest, err := b.add(run, func(batch []*Span) {
+		if failure == nil {
+			failure = emit(batch)
+		}
+	})
+	if err = cmp.Or(err, failure); err != nil {
+		return err
+	}
+	return emit(rest)
+}
+
+func (b *Builder) add(run *trace.Run, release func([]*Span)) ([]*Span, error) {
+	t := &tree{options: b.options, root: run, session: cmp.Or(run.SessionID, run.ID), release: release}
 	parent := ""
 	if b.options.Parent != "" {
 		var err error
@@ -71,6 +91,8 @@ type tree struct {
 	// environments of reinforcement learning count them.
 	turnPerRequest bool
 	spans          []*Span
+	// release, if set, takes finished spans away early.
+	release func([]*Span)
 }
 
 // add appends a span. The key tells it from the run's other spans of its kind.

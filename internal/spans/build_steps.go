@@ -2,6 +2,7 @@ package spans
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -37,7 +38,9 @@ func newWalker(t *tree, run *trace.Run, span *Span, start time.Time) *walker {
 }
 
 func (w *walker) walk() {
+	above := len(w.spans)
 	for i, step := range w.run.Steps {
+		w.releaseAfter(above)
 		w.enterTurn(step)
 		if len(w.waiting) > 0 {
 			previous := w.run.Steps[i-1]
@@ -58,6 +61,23 @@ func (w *walker) walk() {
 		}
 	}
 	w.leaveTurn()
+}
+
+// batchSize is how many finished spans gather before they are released.
+const batchSize = 1024
+
+// releaseAfter releases the spans that follow those above the root's steps.
+// Between two steps all of them are finished, but for the turn's.
+func (w *walker) releaseAfter(above int) {
+	if w.release == nil || w.run != w.root || len(w.spans)-above < batchSize {
+		return
+	}
+	finished := slices.DeleteFunc(w.spans[above:], func(span *Span) bool { return span == w.turn })
+	w.release(finished)
+	w.spans = slices.Clone(w.spans[:above])
+	if w.turn != nil {
+		w.spans = append(w.spans, w.turn)
+	}
 }
 
 func roleOf(step *trace.Step) Role {

@@ -16,8 +16,23 @@ type node struct {
 	*Span
 	children []*node
 	seen     bool
-	// usageBelow and costBelow are set if a descendant has any.
-	usageBelow, costBelow bool
+	// below is what any descendant spent, and within what those spent that are
+	// not part of a call or of another agent.
+	below, within spent
+}
+
+// spent says which figures some spans have.
+type spent struct{ usage, cost bool }
+
+func (s spent) or(other spent) spent { return spent{s.usage || other.usage, s.cost || other.cost} }
+
+// repeats says which of a span's figures repeat its descendants'. Some
+// producers put a call below its request, whose figures never include the call's.
+func (n *node) repeats() spent {
+	if n.Kind == Request {
+		return n.within
+	}
+	return n.below
 }
 
 // own reports whether a Builder made the span.
@@ -72,9 +87,13 @@ func (n *node) settle(depth int) {
 	slices.SortStableFunc(n.children, byStart)
 	for _, child := range n.children {
 		child.settle(depth + 1)
-		if child.Kind != Score && child.Facts.Purpose != Scorer {
-			n.usageBelow = n.usageBelow || child.usageBelow || hasTokens(child.Usage)
-			n.costBelow = n.costBelow || child.costBelow || child.Cost.Known
+		if child.Kind == Score || child.Facts.Purpose == Scorer {
+			continue
+		}
+		own := spent{hasTokens(child.Usage), child.Cost.Known}
+		n.below = n.below.or(own).or(child.below)
+		if child.Kind != Call && child.Kind != Agent {
+			n.within = n.within.or(own).or(child.within)
 		}
 	}
 }
@@ -95,10 +114,10 @@ func (n *node) ownSpend() trace.Spend {
 	if n.own() {
 		return spend
 	}
-	if n.usageBelow {
+	if n.repeats().usage {
 		spend.Usage = trace.Usage{}
 	}
-	if n.costBelow {
+	if n.repeats().cost {
 		spend.Cost, spend.CostEstimated = trace.Optional[float64]{}, false
 	}
 	return spend
@@ -167,13 +186,13 @@ func (n *node) unwrap() bool {
 		inner.Messages = n.Messages
 	}
 	if inner.Reply.IsZero() && len(inner.Reply.Calls) == 0 {
-		inner.Reply = n.Reply
+		inner.Reply, inner.Transcript = n.Reply, n.Transcript
 	}
-	if !n.usageBelow && !n.Usage.IsZero() {
-		inner.Usage, n.usageBelow = n.Usage, true
+	if !n.within.usage && !n.Usage.IsZero() {
+		inner.Usage, n.within.usage = n.Usage, true
 	}
-	if !n.costBelow && n.Cost.Known {
-		inner.Cost, n.costBelow = n.Cost, true
+	if !n.within.cost && n.Cost.Known {
+		inner.Cost, n.within.cost = n.Cost, true
 	}
 	return true
 }

@@ -22,10 +22,17 @@ func Runs(all []*Span, log *diag.Log, at diag.Pos) []*trace.Run {
 		}
 		for _, run := range found {
 			normalize.Run(run)
+			if !top.children[0].own() && slices.ContainsFunc(run.Steps, isUnbounded) {
+				log.Add(diag.NoBoundaries, at, "some of the agent's work has no span for its model request, so one step may stand for several")
+			}
 		}
 		runs = append(runs, found...)
 	}
 	return runs
+}
+
+func isUnbounded(step *trace.Step) bool {
+	return step.Request != nil && step.Request.Unbounded && !step.Copied
 }
 
 // traceRuns gives a run for each outermost agent. Requests and calls outside
@@ -35,6 +42,10 @@ func traceRuns(top *node) []*trace.Run {
 		top = top.children[0]
 	}
 	m := membersOf(top)
+	// A gateway traces the agent that it calls, and the spans between the two may be missing.
+	if m.active() || slices.ContainsFunc(m.agents, (*node).saysAnything) {
+		m.agents = slices.DeleteFunc(m.agents, func(n *node) bool { return !n.saysAnything() })
+	}
 	heads := m.agents
 	var runs []*trace.Run
 	if m.active() {
@@ -54,6 +65,17 @@ func traceRuns(top *node) []*trace.Run {
 		runs = append(runs, run)
 	}
 	return runs
+}
+
+// saysAnything reports whether an agent's span tells more than that it ran.
+func (n *node) saysAnything() bool {
+	return n.own() || n.Kind == Eval || n.Error != "" || n.Spend != (trace.Spend{}) || n.below != (spent{}) ||
+		!n.Input.IsZero() || !n.Output.IsZero() || len(n.Transcript)+len(n.Scores) > 0 ||
+		slices.ContainsFunc(n.children, (*node).holdsWork)
+}
+
+func (n *node) holdsWork() bool {
+	return n.Kind != Other || slices.ContainsFunc(n.children, (*node).holdsWork)
 }
 
 // runOf reads an agent's span, or an eval's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tracectl/tracectl/trace"
 )
@@ -11,8 +12,9 @@ import (
 // inferRun reads the steps of another producer's agent. Prompts come from the
 // input of its requests, which usually repeats the whole conversation.
 func inferRun(run *trace.Run, head *node, m *members) {
+	service := ""
 	for _, n := range slices.Concat([]*node{head}, m.between, m.steps, m.calls) {
-		run.SessionID = cmp.Or(run.SessionID, n.Session)
+		run.SessionID, service = cmp.Or(run.SessionID, n.Session), cmp.Or(service, n.Service)
 		run.Agent.Name, run.Agent.Model = cmp.Or(run.Agent.Name, n.Agent), cmp.Or(run.Agent.Model, n.Model)
 		run.Agent.Version = cmp.Or(run.Agent.Version, n.Facts.AgentVersion)
 		run.SystemPrompt = cmp.Or(run.SystemPrompt, n.Facts.SystemPrompt)
@@ -20,18 +22,27 @@ func inferRun(run *trace.Run, head *node, m *members) {
 			run.Tools = toolsOf(n)
 		}
 	}
-	run.Agent.Name = cmp.Or(run.Agent.Name, head.Name, "agent")
+	if head.Kind != Agent {
+		run.Agent.Name = cmp.Or(run.Agent.Name, service)
+	}
+	run.Agent.Name = cmp.Or(run.Agent.Name, strings.TrimPrefix(head.Name, "invoke_agent "), "agent")
 	for _, n := range slices.Concat(m.between, m.calls) {
 		run.Unattributed = run.Unattributed.Add(n.ownSpend())
 	}
-	if head.usageBelow && head.Facts.Reported == nil {
+	if head.below.usage && head.Facts.Reported == nil {
 		run.Reported = head.spend()
 	}
 	if head.Error != "" {
 		run.Outcome, run.Error = cmp.Or(run.Outcome, trace.Failed), cmp.Or(run.Error, head.Error)
 	}
 
-	c := conversation{run: run, byID: map[string]*trace.Call{}, byName: map[string][]*trace.Call{}, spanned: map[*trace.Call]bool{}}
+	c := conversation{
+		run: run, said: map[trace.Text]bool{},
+		byID: map[string]*trace.Call{}, byName: map[string][]*trace.Call{}, spanned: map[*trace.Call]bool{},
+	}
+	if len(m.steps) == 0 {
+		c.replay(head)
+	}
 	turns := slices.DeleteFunc(slices.Clone(m.between), func(n *node) bool { return n.Kind != Turn })
 	for _, n := range slices.SortedStableFunc(slices.Values(slices.Concat(turns, m.steps, m.calls)), byStart) {
 		c.take(n)
@@ -57,6 +68,8 @@ type conversation struct {
 	input []Message
 	// announced is a prompt that a turn's span gave, and a request will repeat.
 	announced *trace.Step
+	// said holds the prompts and the context that have a step.
+	said map[trace.Text]bool
 
 	// The calls that replies asked for. Those in byName are of the latest.
 	byID    map[string]*trace.Call
@@ -82,7 +95,41 @@ func (c *conversation) take(n *node) {
 
 func (c *conversation) message(id string, kind trace.StepKind, content trace.Content) *trace.Step {
 	step := &trace.Step{ID: id, Kind: kind, Message: content}
-	c.run.Steps = append(c.run.Steps, step)
+	c.run.Steps, c.said[content.Text] = append(c.run.Steps, step), true
+	return step
+}
+
+// replay makes steps of the conversation on an agent's span, for want of request spans.
+func (c *conversation) replay(head *node) {
+	for i, message := range head.Transcript {
+		id := head.ID + ":" + strconv.Itoa(i)
+		switch {
+		case message.Role == Tool && c.answer(message):
+		case message.Role == System && (c.run.SystemPrompt.IsZero() || message.Text == c.run.SystemPrompt):
+			c.run.SystemPrompt = message.Text
+		case message.Role == Assistant:
+			c.last = c.reply(id, message)
+		case message.Role == User:
+			c.message(id, trace.StepPrompt, message.Content)
+		default:
+			c.message(id, trace.StepContext, message.Content)
+		}
+	}
+	if steps := c.run.Steps; len(steps) > 0 {
+		if steps[0].Request == nil {
+			steps[0].Interval.Start = head.Start
+		}
+		if c.last == steps[len(steps)-1] {
+			c.last.Interval.End = head.End
+		}
+	}
+}
+
+// reply adds a message of the model's that no request span accounts for.
+func (c *conversation) reply(id string, message Message) *trace.Step {
+	step := c.message(id, trace.StepRequest, message.Content)
+	step.Request = &trace.Request{Reasoning: message.Reasoning, Unbounded: true}
+	c.ask(step, message.Calls)
 	return step
 }
 
@@ -91,6 +138,9 @@ func (c *conversation) request(n *node) {
 	c.last, c.input, c.announced = stepOf(n), n.Messages, nil
 	c.run.Steps = append(c.run.Steps, c.last)
 	c.ask(c.last, n.Reply.Calls)
+	for _, result := range n.Transcript {
+		c.answer(result)
+	}
 }
 
 func (c *conversation) ask(step *trace.Step, calls []ToolCall) {
@@ -104,7 +154,7 @@ func (c *conversation) ask(step *trace.Step, calls []ToolCall) {
 
 // readInput adds the messages of a request that no earlier one accounts for.
 func (c *conversation) readInput(n *node) {
-	first, repeated := c.input == nil, 0
+	first, repeated := c.input == nil && c.last == nil && c.announced == nil, 0
 	for n.Facts.History != HistoryAdded && repeated < min(len(c.input), len(n.Messages)) && sameMessage(c.input[repeated], n.Messages[repeated]) {
 		repeated++
 	}
@@ -115,22 +165,22 @@ func (c *conversation) readInput(n *node) {
 	}
 	for i := repeated; i < len(n.Messages); i++ {
 		message, id := n.Messages[i], n.ID+":"+strconv.Itoa(i)
+		// The past of the first request happened before the trace began.
+		copied := first && i < past
 		switch {
 		case message.Role == Tool && c.answer(message):
-		case message.Role == System && i == 0 && c.run.SystemPrompt.IsZero():
+		case message.Role == System && i == 0 && c.input == nil && c.run.SystemPrompt.IsZero():
 			c.run.SystemPrompt = message.Text
-		case message.Role == System && message.Text == c.run.SystemPrompt:
-		case i < past && (!first || c.last != nil || c.announced != nil):
+		case message.Role == System && (message.Text == c.run.SystemPrompt || i == 0 && c.said[message.Text]):
+		case i < past && !first && (message.Role == Assistant || c.said[message.Text]):
 		case message.Role == Assistant:
-			step := c.message(id, trace.StepRequest, message.Content)
-			step.Copied, step.Request = true, &trace.Request{Reasoning: message.Reasoning, Unbounded: true}
-			c.ask(step, message.Calls)
+			c.reply(id, message).Copied = true
 		case message.Role == User && c.announced != nil && message.Text == c.announced.Message.Text:
 			c.announced.Message = message.Content
 		case message.Role == User && c.announced == nil:
-			c.message(id, trace.StepPrompt, message.Content).Copied = i < past
+			c.message(id, trace.StepPrompt, message.Content).Copied = copied
 		default:
-			c.message(id, trace.StepContext, message.Content).Copied = i < past
+			c.message(id, trace.StepContext, message.Content).Copied = copied
 		}
 	}
 }

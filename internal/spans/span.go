@@ -68,6 +68,8 @@ type Span struct {
 
 	// Agent names the harness. Model is on model spans and agent spans.
 	Agent, Model, Provider string
+	// Service is set by a reader to the program that made another producer's span.
+	Service string
 	// Spend is this span's alone, so that a sum over spans is right. On an
 	// agent's span it is what no request accounts for.
 	trace.Spend
@@ -80,6 +82,10 @@ type Span struct {
 	// must keep their number and order, even where one is empty.
 	Messages []Message
 	Reply    Message
+	// Transcript is set by a reader to the messages that have no span of their
+	// own: on a request the results of tools that the provider ran, and on an
+	// agent the conversation.
+	Transcript []Message
 
 	// Scores has one element on a score span and the means on a group. A
 	// reader may put any on any span. Judges are spans, and so are not in it.

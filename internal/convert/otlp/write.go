@@ -27,15 +27,19 @@ func (e Encoding) newWriter(w io.Writer, options format.WriteOptions) format.Wri
 }
 
 func (w *writer) Write(run *trace.Run) error {
-	built, err := w.builder.Add(run)
-	if err != nil {
+	w.envelope = w.encoder.Envelope(run.Agent.Name)
+	if err := w.builder.Stream(run, w.writeSpans); err != nil {
 		return err
 	}
-	w.envelope = w.encoder.Envelope(run.Agent.Name)
-	return w.writeSpans(built)
+	return w.flush(len(w.pending))
 }
 
-func (w *writer) Close() error { return w.writeSpans(w.builder.Finish()) }
+func (w *writer) Close() error {
+	if err := w.writeSpans(w.builder.Finish()); err != nil {
+		return err
+	}
+	return w.flush(len(w.pending))
+}
 
 func (w *writer) writeSpans(built []*spans.Span) error {
 	for _, span := range built {
@@ -46,7 +50,7 @@ func (w *writer) writeSpans(built []*spans.Span) error {
 			}
 		}
 	}
-	return w.flush(len(w.pending))
+	return nil
 }
 
 // flush writes the first bytes that are pending as a request.
