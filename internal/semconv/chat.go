@@ -1,6 +1,7 @@
 package semconv
 
 import (
+	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/internal/spans"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -22,3 +23,6 @@ func Reply(messages []spans.Message) spans.Message { return joined(messages) }
 
 // Arguments unwraps a call's arguments if they are an object encoded in a string.
 func Arguments(value trace.JSON) trace.JSON { return arguments(value) }
+
+// Message reads one message, which gives several if it holds tool results.
+func Message(value trace.JSON) []spans.Message { return jsonl.As[inMessage](value).messages() }

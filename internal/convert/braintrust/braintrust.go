@@ -10,5 +10,8 @@ import "github.com/tracectl/tracectl/internal/format"
 var Format = format.Format{
 	Name:      "braintrust",
 	Extension: ".braintrust.jsonl",
+	Detect:    detect,
+	Read:      read,
+	Spans:     listSpans,
 	NewWriter: newWriter,
 }

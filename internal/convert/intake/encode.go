@@ -1,0 +1,164 @@
+package intake
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/semconv"
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// maxName is the most characters that /ingest/spans takes in an id or a name.
+const maxName = 1024
+
+// Encoder encodes spans for /ingest/spans one at a time, so that its caller can batch them.
+type Encoder struct {
+	options  format.WriteOptions
+	resource []semconv.Attribute
+	semconv  semconv.Encoder
+
+	// These are kept only to be reused.
+	merged []semconv.Attribute
+	chat   conversation
+	buffer []byte
+}
+
+// NewEncoder returns an Encoder that adds the option Resource to each span's attributes.
+func NewEncoder(options format.WriteOptions) *Encoder {
+	return &Encoder{options: options, resource: semconv.Resource(options.Resource, "")}
+}
+
+// AppendSpan appends a span that a [spans.Builder] made, as an element of the request's "spans".
+func (e *Encoder) AppendSpan(dst []byte, span *spans.Span) []byte {
+	attributes := e.attributes(span)
+	head := struct {
+		identity
+		Started time.Time `json:"started_at"`
+		Ended   time.Time `json:"ended_at"`
+	}{identityOf(span, attributes), span.Start.Truncate(time.Microsecond), span.End.Truncate(time.Microsecond)}
+	head.Name, head.SessionID = shorten(head.Name), shorten(head.SessionID)
+
+	dst = e.appendContent(reopen(jsonl.Append(dst, &head)), span, attributes)
+	dst = append(appendKey(dst, "attributes"), '{')
+	if span.Error != "" {
+		dst = append(semconv.StringValue(span.Error).AppendJSON(appendKey(dst, keyErrorMessage)), ',')
+	}
+	for _, attribute := range attributes {
+		if !isContent(attribute.Key) {
+			dst = append(attribute.Value.AppendJSON(appendKey(dst, attribute.Key)), ',')
+		}
+	}
+	// There is always a span's kind, and so a comma to replace.
+	return append(dst[:len(dst)-1], "}}"...)
+}
+
+func shorten(name string) string {
+	if len(name) <= maxName {
+		return name
+	}
+	return trace.NewText(name).Head(maxName).String()
+}
+
+// attributes returns a span's own attributes, and those of the resource that it lacks.
+func (e *Encoder) attributes(span *spans.Span) []semconv.Attribute {
+	own := e.semconv.Attributes(span)
+	e.merged = append(e.merged[:0], own...)
+	for _, attribute := range e.resource {
+		if attribute.Value.String != "" && first(own, attribute.Key).Type == semconv.Empty {
+			e.merged = append(e.merged, attribute)
+		}
+	}
+	return e.merged
+}
+
+// first returns the value of the first of some keys that has one.
+func first(attributes []semconv.Attribute, keys ...string) semconv.Value {
+	for _, key := range keys {
+		for i := range attributes {
+			if attributes[i].Key == key {
+				return attributes[i].Value
+			}
+		}
+	}
+	return semconv.Value{}
+}
+
+func identityOf(span *spans.Span, attributes []semconv.Attribute) identity {
+	status := statusSuccess
+	if span.Error != "" {
+		status = statusError
+	}
+	return identity{span.ID, span.TraceID, span.Session, span.Parent, first(attributes, keyKind).AsString(), semconv.Name(span), status}
+}
+
+// appendContent appends the members input and output, each with a comma after it.
+func (e *Encoder) appendContent(dst []byte, span *spans.Span, attributes []semconv.Attribute) []byte {
+	if first(attributes, keyKind).AsString() == kindLLM {
+		dst = appendMember(dst, "input", e.fold(span.Messages...))
+		return appendMember(dst, "output", e.fold(span.Reply))
+	}
+	dst = appendMember(dst, "input", first(attributes, keyInput, "gen_ai.input.messages"))
+	return appendMember(dst, "output", first(attributes, keyOutput, "gen_ai.output.messages"))
+}
+
+// conversation is what Intake makes of OpenInference's flattened messages.
+type conversation struct {
+	Messages []message `json:"messages"`
+}
+
+type message struct {
+	Role    spans.Role `json:"role"`
+	Content trace.Text `json:"content,omitzero"`
+	CallID  string     `json:"tool_call_id,omitzero"`
+	Calls   []toolCall `json:"tool_calls,omitzero"`
+}
+
+type toolCall struct {
+	ID       string   `json:"id,omitzero"`
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name      string     `json:"name,omitzero"`
+	Arguments trace.Text `json:"arguments,omitzero"`
+}
+
+// fold returns messages as a conversation, in memory that the next call reuses.
+func (e *Encoder) fold(messages ...spans.Message) semconv.Value {
+	if len(messages) == 0 {
+		return semconv.Value{}
+	}
+	e.chat.Messages = slices.Grow(e.chat.Messages[:0], len(messages))
+	for i := range messages {
+		from := &messages[i]
+		folded := message{Role: from.Role, Content: from.Text, CallID: from.CallID}
+		for _, call := range from.Calls {
+			folded.Calls = append(folded.Calls, toolCall{call.ID, "function", function{call.Name, call.Arguments.Text()}})
+		}
+		e.chat.Messages = append(e.chat.Messages, folded)
+	}
+	e.buffer = jsonl.Append(e.buffer[:0], &e.chat)
+	return bytesValue(e.buffer)
+}
+
+func bytesValue(encoded []byte) semconv.Value {
+	return semconv.Value{Type: semconv.Bytes, Bytes: encoded}
+}
+
+// reopen puts a comma in place of the brace that closes an object.
+func reopen(dst []byte) []byte { return append(dst[:len(dst)-1], ',') }
+
+func appendKey(dst []byte, key string) []byte {
+	return append(semconv.StringValue(key).AppendJSON(dst), ':')
+}
+
+func appendMember(dst []byte, key string, value semconv.Value) []byte {
+	if value.Type == semconv.Empty {
+		return dst
+	}
+	return append(value.AppendJSON(appendKey(dst, key)), ',')
+}
