@@ -1,7 +1,74 @@
-// Package html writes runs as a timeline page.
+// Package html writes runs as a timeline page: one file that needs no network.
+//
+// Go decides what there is to see, and writes it as JSON. The scripts in assets
+// draw it, and make only text nodes of it. A content security policy lets
+// nothing run or load but those scripts and the style sheets.
 package html
 
-import "github.com/tracectl/tracectl/internal/format"
+import (
+	"bufio"
+	"bytes"
+	"io"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/trace"
+)
 
 // Format is a line in the table of formats.
-var Format = format.Format{Name: "html", Extension: ".html"}
+var Format = format.Format{Name: "html", Extension: ".html", NewWriter: newWriter, NewIndex: newIndex}
+
+// writer puts each run on the page as it comes. With several, the page opens on their list.
+type writer struct {
+	out     *bufio.Writer
+	options format.WriteOptions
+}
+
+func newWriter(w io.Writer, options format.WriteOptions) format.Writer {
+	out := bufio.NewWriter(w)
+	writeBytes(out, frame().head)
+	// The other options of spans repeat content, or tie the run to others.
+	return &writer{out, format.WriteOptions{Turns: options.Turns, StartTime: options.StartTime}}
+}
+
+func (w *writer) Write(run *trace.Run) error {
+	built, err := spans.Build(run, w.options)
+	if err != nil {
+		return err
+	}
+	writeData(w.out, "summary", summarize(run))
+	writeData(w.out, "timeline", newTimeline(run, built))
+	return w.out.Flush()
+}
+
+func (w *writer) Close() error {
+	writeBytes(w.out, frame().tail)
+	return w.out.Flush()
+}
+
+// index is a page with only the summaries of runs, which link to their own pages.
+type index struct{ summaries bytes.Buffer }
+
+func newIndex(format.WriteOptions) format.Index { return new(index) }
+
+func (i *index) Add(run *trace.Run, name string) {
+	linked := summarize(run)
+	linked.File = name
+	writeData(&i.summaries, "summary", linked)
+}
+
+func (i *index) Bytes() []byte {
+	return bytes.Join([][]byte{frame().head, i.summaries.Bytes(), frame().tail}, nil)
+}
+
+// writeData writes a value as a block that is parsed and never run. It holds no
+// "<", so nothing in it can end the block.
+func writeData[T any](w io.Writer, class string, value *T) {
+	writeBytes(w, []byte(`<script type="application/json" class="`+class+`">`))
+	writeBytes(w, bytes.ReplaceAll(jsonl.Append(nil, value), []byte("<"), []byte(`\u003c`)))
+	writeBytes(w, []byte("</script>\n"))
+}
+
+// writeBytes is for buffers, which either cannot fail or keep their error for Flush.
+func writeBytes(w io.Writer, data []byte) { _, _ = w.Write(data) }

@@ -1,0 +1,66 @@
+// The top of a page: its title, its headline figures and its warnings.
+
+/** @type {(caption: string, figure: string | undefined, note?: Child) => Child} */
+const tile = (caption, figure, note) =>
+  !!figure && el('div', 'tile', el('span', 'caption', caption), el('span', '', el('b', '', figure), note && el('span', 'note', note)))
+
+/**
+ * An eval's verdict, or else how the run ended.
+ * @param {Summary} run
+ */
+const resultOf = (run) => (run.passed === undefined ? run.outcome : run.passed ? 'pass' : 'fail')
+
+/** @type {(run: Summary) => HTMLElement} */
+const resultPill = (run) => set(el('span', 'pill', resultOf(run)), { 'data-result': resultOf(run) })
+
+function themeButton() {
+  const root = document.documentElement
+  const toggle = () => {
+    const dark = root.dataset.theme ? root.dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
+    root.dataset.theme = dark ? 'light' : 'dark'
+  }
+  return set(button('Light or dark', toggle, icon('theme')), { id: 'theme' })
+}
+
+/**
+ * @param {Summary} run
+ * @param {Finding[]} findings
+ * @param {boolean} listed Whether the page has an index to go back to.
+ */
+function runHeader(run, findings, listed) {
+  const about = [run.agent, run.model, run.start && DATE_FORMAT.format(run.start), run.cwd, run.trial ?? run.id]
+  const title = el('div', 'title',
+    listed && set(el('a', 'back', icon('back'), 'All runs'), { href: '#' }),
+    resultPill(run),
+    set(el('h1', '', run.title), { title: run.title }))
+  const tiles = el('div', 'tiles',
+    each(run.scores?.slice(0, 3) ?? [], ({ name, text }) => tile(name, text)),
+    tile('Time', run.duration ? duration(run.duration) : ''),
+    tile('Requests', run.requests ? exact(run.requests) : ''),
+    tile('Calls', exact(run.calls)),
+    tile('Subagents', run.subagents ? exact(run.subagents) : ''),
+    tile('Input', count(run.input), !!run.cached && !!run.input && `${percent(run.cached / run.input)} cached`),
+    tile('Output', count(run.output)),
+    tile('Cost', run.costText))
+  return el('header', 'top',
+    el('div', 'heading', el('div', 'subject', title, el('p', 'byline', each(about, (part) => !!part && el('span', '', part)))), tiles),
+    run.error && el('p', 'notice error', icon('alert'), el('span', '', run.error)),
+    findingsOf(findings))
+}
+
+/** @type {(findings: Finding[]) => Child} */
+function findingsOf(findings) {
+  const serious = findings.filter(({ severity }) => severity !== 'note')
+  if (!findings.length) return false
+  const lead = serious.length ? `${plural(serious.length, 'warning')}: ${serious[0].text}` : `${plural(findings.length, 'note')} on what the source leaves out`
+  return el('details', classes('notice findings', serious.length > 0 && 'warning'),
+    el('summary', '', serious.length > 0 && icon('alert'), el('span', '', lead), icon('fold')),
+    el('ul', '', each(findings, ({ severity, text }) => el('li', '', el('span', 'badge', severity), text))))
+}
+
+/** @type {(placeholder: string, onInput: (query: string) => void) => HTMLInputElement} */
+function searchBox(placeholder, onInput) {
+  const input = set(el('input', ''), { id: 'search', type: 'search', placeholder, 'aria-label': placeholder, autocomplete: 'off', spellcheck: false })
+  input.addEventListener('input', () => onInput(input.value))
+  return input
+}

@@ -1,0 +1,89 @@
+// The data that the Go structs of the same names write. Times are in milliseconds.
+
+interface Tokens {
+  input?: number
+  cached?: number
+  output?: number
+}
+
+interface Field {
+  name: string
+  text: string
+  failed?: boolean
+}
+
+interface Summary extends Tokens {
+  id: string
+  title: string
+  file?: string
+  agent?: string
+  model?: string
+  cwd?: string
+  outcome: string
+  error?: string
+  start?: number
+  duration?: number
+  requests: number
+  calls: number
+  subagents: number
+  failures: number
+  cost?: number
+  costText?: string
+  trial?: string
+  passed?: boolean
+  scores?: Field[]
+}
+
+interface Section {
+  title: string
+  style: 'prose' | 'aside' | 'code' | 'failure' | 'patch' | 'members' | 'checklist'
+  folded?: boolean
+  text?: string
+  fields?: Field[]
+  images?: string[]
+}
+
+interface Row extends Tokens {
+  kind: string
+  tool?: string
+  depth: number
+  step?: number
+  name: string
+  about?: string
+  status?: string
+  start: number
+  end: number
+  firstToken?: number
+  inferred?: boolean
+  failed?: boolean
+  unfinished?: boolean
+  copied?: boolean
+  abandoned?: boolean
+  unbounded?: boolean
+  cost?: number
+  estimated?: boolean
+  facts?: Field[]
+  sections?: Section[]
+}
+
+interface Finding {
+  severity: string
+  text: string
+}
+
+interface Timeline {
+  origin?: number
+  rows: Row[]
+  findings?: Finding[]
+}
+
+/** A row with its place in the tree, which the page works out. */
+interface TreeRow extends Row {
+  index: number
+  parent?: TreeRow
+  /** The index of its last descendant, or its own. */
+  last: number
+}
+
+/** What an element can be given. Anything false is left out. */
+type Child = Node | string | false | undefined

@@ -1,0 +1,70 @@
+package html
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// replacement is one edit, in the spellings that the harnesses' tools have.
+type replacement struct {
+	Old      string `json:"old_string,loose"`
+	New      string `json:"new_string,loose"`
+	OldCamel string `json:"oldString,loose"`
+	NewCamel string `json:"newString,loose"`
+	OldShort string `json:"old_str,loose"`
+	NewShort string `json:"new_str,loose"`
+}
+
+// editArguments are those of any tool that changes a file.
+type editArguments struct {
+	replacement
+	Edits     []replacement `json:"edits,loose"`
+	Content   string        `json:"content,loose"`
+	Patch     string        `json:"patch,loose"`
+	PatchText string        `json:"patchText,loose"`
+	Input     string        `json:"input,loose"`
+}
+
+// changeOf gives what a call asked to change as the lines of a diff, or "".
+func changeOf(call *trace.Call) string {
+	if call.Kind != trace.CallEdit && call.Kind != trace.CallWrite {
+		return ""
+	}
+	if !call.Arguments.IsObject() {
+		return call.Arguments.Text().String()
+	}
+	arguments := jsonl.As[editArguments](call.Arguments)
+	if given := cmp.Or(arguments.Patch, arguments.PatchText, arguments.Input); given != "" {
+		return given
+	}
+	var hunks []string
+	for _, edit := range append(arguments.Edits, arguments.replacement, replacement{New: arguments.Content}) {
+		hunks = append(hunks, lineDiff(cmp.Or(edit.Old, edit.OldCamel, edit.OldShort), cmp.Or(edit.New, edit.NewCamel, edit.NewShort))...)
+	}
+	return strings.Join(hunks, "@@\n")
+}
+
+// lineDiff returns hunks without their line numbers, which would count from the
+// start of the excerpt and not of the file.
+func lineDiff(before, after string) (hunks []string) {
+	_, unified, _ := strings.Cut(string(diff.Diff("", wholeLines(before), "", wholeLines(after))), "\n@@")
+	for unified != "" {
+		var hunk string
+		hunk, unified, _ = strings.Cut(unified, "\n@@")
+		_, lines, _ := strings.Cut(hunk, "\n")
+		hunks = append(hunks, string(wholeLines(lines)))
+	}
+	return hunks
+}
+
+func wholeLines(text string) []byte {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return []byte(text)
+	}
+	return []byte(text + "\n")
+}

@@ -1,0 +1,186 @@
+package html
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/trace"
+)
+
+func (r *row) describeMessage(kind trace.StepKind, message trace.Content) {
+	r.Name, r.About = display.Line(string(kind)), display.Excerpt(message.Text, titleSize)
+	title := "Message"
+	if kind == trace.StepPrompt {
+		r.Kind, title = promptKind, "Prompt"
+	}
+	r.addContent(title, prose, message)
+}
+
+func (r *row) describeRequest(span *spans.Span, context []trace.Content) {
+	reply, facts := span.Reply, span.Facts
+	r.About = display.Excerpt(cmp.Or(reply.Text, trace.NewText(span.Error), reply.Reasoning), titleSize)
+	r.FirstToken, r.Unbounded = facts.TimeToFirstToken.Value*1000, facts.Unbounded
+	if r.Failed {
+		r.Status = "failed"
+	}
+
+	if facts.TimeToFirstToken.Known {
+		r.addFact("First token", display.Duration(time.Duration(facts.TimeToFirstToken.Value*float64(time.Second))))
+	}
+	r.addSpend(span.Spend)
+	r.addFact("Stop reason", facts.StopReason)
+	r.addFact("Provider", span.Provider)
+	r.addFact("Response", facts.ResponseID)
+	if facts.Unbounded {
+		r.addFact("Note", "The source does not show where requests begin and end.")
+	}
+
+	if span.Kind == spans.Judge {
+		for _, message := range span.Messages {
+			r.addContent(map[spans.Role]string{spans.System: "System prompt", spans.User: "Prompt"}[message.Role], prose, message.Content)
+		}
+	}
+	r.addText("Reasoning", aside, reply.Reasoning.String())
+	r.addContent("Reply", prose, reply.Content)
+	r.folded(func() {
+		for _, message := range context {
+			r.addContent("Context from the harness", code, message)
+		}
+	})
+}
+
+// addSpend lists each count that is known, with parts after their totals.
+func (r *row) addSpend(spend trace.Spend) {
+	part := func(count trace.Optional[int64], words string) string {
+		if count.Value == 0 {
+			return ""
+		}
+		return display.Exact(count.Value) + " " + words
+	}
+	usage := spend.Usage
+	if usage.Input.Known {
+		r.addFact("Input", display.Join(" · ", display.Plural(usage.Input.Value, "token"),
+			part(usage.CacheRead, "from cache"), part(usage.CacheWrite, "to cache")))
+	}
+	if usage.Output.Known {
+		r.addFact("Output", display.Join(" · ", display.Plural(usage.Output.Value, "token"), part(usage.Reasoning, "reasoning")))
+	}
+	if spend.Cost.Value > 0 {
+		r.addFact("Cost", display.Cost(spend))
+	}
+}
+
+func (r *row) describeCall(span *spans.Span, cwd string) {
+	call := callOf(span)
+	r.Tool, r.Name, r.About = string(call.Kind), cmp.Or(display.Line(call.Name), "tool"), display.Target(call, cwd)
+	r.Status, r.Failed, r.Unfinished = display.Status(call), display.Failed(call), call.Result == nil
+
+	if call.ExitCode.Known {
+		r.addFact("Exit code", strconv.Itoa(call.ExitCode.Value))
+	}
+	r.addFact("Path", call.Path)
+	r.addFact("URL", call.URL)
+	r.addFact("Server", call.Server)
+	r.addFact("Folder", call.Cwd)
+	r.addFact("Call", call.ID)
+
+	r.addText("Command", code, call.Command.String())
+	r.addText("Change", patch, changeOf(call))
+	if len(r.Sections) > 0 {
+		r.folded(func() { r.addValue("Arguments", call.Arguments) })
+	} else {
+		r.addValue("Arguments", call.Arguments)
+	}
+	switch {
+	case call.Result == nil:
+	case r.Failed:
+		r.addContent("Result", failure, *call.Result)
+	case call.Result.Text.HasPrefix("diff --git "):
+		r.addContent("Result", patch, *call.Result)
+	default:
+		r.addContent("Result", code, *call.Result)
+	}
+}
+
+// callOf gives a span the shape that package display words.
+func callOf(span *spans.Span) *trace.Call {
+	facts := &span.Facts
+	call := &trace.Call{
+		ID: span.CallID, Name: span.Tool, Kind: facts.CallKind, Arguments: span.Input.AsJSON(),
+		Command: facts.Command, Path: facts.Path, URL: facts.URL, Server: facts.Server, Skill: facts.Skill, Cwd: facts.Cwd,
+		ExitCode: facts.ExitCode, Failed: span.Error != "", Background: facts.Background,
+	}
+	if !facts.Unfinished {
+		call.Result = new(contentOf(span.Output.Text, facts.Media))
+	}
+	return call
+}
+
+func (r *row) describeAgent(span *spans.Span) {
+	facts := &span.Facts
+	r.About = display.Line(span.Model)
+	if facts.Outcome == trace.Failed || facts.Outcome == trace.Interrupted {
+		r.Status = string(facts.Outcome)
+	}
+	r.addFact("Agent", display.Join(" ", span.Agent, facts.AgentVersion))
+	r.addFact("Folder", facts.Cwd)
+	r.addFact("Session", cmp.Or(facts.SessionID, facts.Run))
+	r.addFact("Forked from", facts.ForkedFrom)
+	r.addFact("Beyond requests", display.Join(", ", display.Tokens(span.Usage), display.Cost(span.Spend)))
+	if own := facts.Reported; own != nil {
+		r.addFact("Its own total", display.Join(", ", display.Tokens(trace.Usage{Input: own.Input, Output: own.Output}),
+			display.Cost(trace.Spend{Cost: own.Cost, CostEstimated: own.CostEstimated})))
+	}
+	for _, name := range slices.Sorted(maps.Keys(facts.Labels)) {
+		r.addFact(name, facts.Labels[name])
+	}
+
+	r.addText("Prompt", prose, span.Input.Text.String())
+	r.addText("Answer", prose, span.Output.Text.String())
+	r.folded(func() {
+		r.addText("System prompt", code, facts.SystemPrompt.String())
+		var tools []string
+		for _, tool := range facts.Tools {
+			tools = append(tools, tool.Name)
+		}
+		r.addText("Tools offered", code, strings.Join(tools, ", "))
+	})
+}
+
+func (r *row) describeEval(span *spans.Span) {
+	eval := span.Facts.Eval
+	if eval.Passed.Known {
+		r.Status = display.PassOrFail(eval.Passed.Value)
+	}
+	r.addFact("Experiment", eval.Experiment)
+	r.addFact("Dataset", eval.Dataset)
+	r.addFact("Trial", eval.Trial)
+	r.addFact("Group", eval.Group)
+	r.addText("Input", prose, span.Input.Text.String())
+	r.addValue("Input", span.Input.JSON)
+	r.addValue("Expected", eval.Expected)
+	r.addText("Answer", prose, span.Output.Text.String())
+	r.folded(func() { r.addValue("Metadata", eval.Metadata) })
+}
+
+func (r *row) describeScore(span *spans.Span) {
+	score := span.Facts.Score
+	if score == nil {
+		return
+	}
+	r.Status, r.About = display.Score(score.Value), display.Excerpt(trace.NewText(score.Explanation), titleSize)
+	r.addFact("Score", r.Status)
+	r.addText("Explanation", prose, score.Explanation)
+	checks := section{Title: "Checks", Style: checklist}
+	for _, check := range score.Checks {
+		r.Failed = r.Failed || !check.Passed
+		checks.Fields = append(checks.Fields, field{display.Line(check.Name), display.Clean(check.Notes), !check.Passed})
+	}
+	r.addSection(checks)
+}
