@@ -103,6 +103,10 @@ func (t *turn) settle() trace.Spend {
 		if left.CacheWrite.Value > 0 && len(t.requests) > 1 {
 			rest.Usage.CacheWrite, left.CacheWrite = left.CacheWrite, count{}
 		}
+		// The messages format has no count of reasoning, so what is left of it may be any request's.
+		if slices.ContainsFunc(requestsOf([]*turn{t}), (*request).lacksReasoning) {
+			left.Reasoning = count{}
+		}
 		b.lacking[0].step.Request.Usage, b.lacking[0].derived = left, true
 	case len(b.lacking) > 0 || b.unseen > 0:
 		rest.Usage = left

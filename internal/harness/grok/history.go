@@ -212,10 +212,20 @@ func (h *historian) takeResult(i *item) {
 	if content.Text.HasPrefix(inventedResult) {
 		return
 	}
-	if call.Result == nil && call.Kind == trace.CallShell {
-		call.ExitCode, call.Failed = exitOf(content.Text)
+	if call.Result == nil {
+		h.recoverEnd(call, content.Text)
 	}
 	call.Result = &content
+}
+
+// recoverEnd closes a call whose result a kill kept out of the updates.
+func (h *historian) recoverEnd(call *trace.Call, result trace.Text) {
+	if call.Kind == trace.CallShell {
+		call.ExitCode, call.Failed = exitOf(result)
+	}
+	if end, ok := h.session.completions[call.ID]; ok && !end.at.Before(call.Interval.Start) {
+		call.Interval.End, call.Failed = end.at, call.Failed || end.failed
+	}
 }
 
 // exitOf reads the first line of what the model is told of a command.

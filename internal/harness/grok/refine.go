@@ -54,14 +54,14 @@ func dropLooseText(transcript *trace.Run) {
 // turnFinder finds the turns that a transcript printed.
 type turnFinder struct {
 	turns []*turn
-	// byClue holds positions in turns, by a prompt's id, a call's id or a response's text.
+	// byClue holds positions in turns, by a prompt's id, a call's id, a response's text or an error.
 	byClue  map[clue][]int
 	claimed map[int]bool
 }
 
 type clue struct {
-	promptID, callID string
-	text             trace.Text
+	promptID, callID, failure string
+	text                      trace.Text
 }
 
 func newTurnFinder(s *session) *turnFinder {
@@ -70,7 +70,7 @@ func newTurnFinder(s *session) *turnFinder {
 		if turn.copied {
 			continue
 		}
-		clues := []clue{{promptID: turn.id}}
+		clues := []clue{{promptID: turn.id}, {failure: turn.failure}}
 		for _, r := range turn.requests {
 			clues = appendClues(clues, r.step)
 		}
@@ -116,13 +116,15 @@ func (f *turnFinder) find(transcript *trace.Run, promptID string) []*turn {
 // it takes the latest that no later transcript has taken.
 func (f *turnFinder) vote(transcript *trace.Run) int {
 	votes, counted := map[int]int{}, map[clue]bool{}
+	clues := []clue{{failure: transcript.Error}}
 	for _, step := range transcript.Steps {
-		for _, c := range appendClues(nil, step) {
-			if !counted[c] {
-				counted[c] = true
-				for _, position := range f.byClue[c] {
-					votes[position]++
-				}
+		clues = appendClues(clues, step)
+	}
+	for _, c := range clues {
+		if !counted[c] {
+			counted[c] = true
+			for _, position := range f.byClue[c] {
+				votes[position]++
 			}
 		}
 	}

@@ -142,11 +142,11 @@ func (r *request) finish() {
 	} else if !r.retried && r.window.firstToken.After(r.window.Start) {
 		step.Request.TimeToFirstToken = trace.Some(r.window.firstToken.Sub(r.window.Start))
 	}
-	for _, call := range step.Request.Calls {
-		if call.Result == nil {
-			call.Interval = trace.Interval{}
-		}
-	}
+}
+
+func (r *request) lacksReasoning() bool {
+	usage := r.step.Request.Usage
+	return usage.Input.Known && !usage.Reasoning.Known
 }
 
 // answered reports whether a whole response came, so that it has usage somewhere.

@@ -21,6 +21,7 @@ type session struct {
 	// unattributed is the run's, by turn.
 	unattributed map[int]trace.Spend
 	share        share
+	completions  map[string]completion
 }
 
 // loader reads a session and its subagents.
@@ -44,6 +45,9 @@ func load(ctx context.Context, env *source.Env, file source.File, id string) (*e
 		if turn.id != "" && len(turn.steps) > 0 {
 			side.Marks[turn.id] = turn.steps[0]
 		}
+		if turn.failure != "" && len(turn.steps) > 0 {
+			side.Marks[turn.failure] = turn.steps[0]
+		}
 	}
 	return side, ctx.Err()
 }
@@ -57,8 +61,9 @@ func (l *loader) session(ctx context.Context, file source.File, id string) (*ses
 	s := &session{
 		run:          &trace.Run{ID: id, SessionID: id, Agent: trace.Agent{Name: agentName}},
 		unattributed: map[int]trace.Spend{},
+		completions:  map[string]completion{},
 	}
-	s.timeline = buildTimeline(l.env.Log, file, events, l.windows(ctx, s.run, file))
+	s.timeline = buildTimeline(l.env.Log, file, events, l.windows(ctx, s, file))
 	historian := newHistorian(s, l.env.Skim)
 	if folder := file.Dir(); inFolder(file) {
 		l.describe(ctx, s.run, folder)
@@ -79,13 +84,13 @@ func (l *loader) optional(file source.File, read func(source.File) error) {
 	}
 }
 
-func (l *loader) windows(ctx context.Context, run *trace.Run, updates source.File) []window {
+func (l *loader) windows(ctx context.Context, s *session, updates source.File) []window {
 	var fromLog, fromPhases []window
 	if file, ok := findLog(updates.Dir()); ok {
 		l.optional(file, func(file source.File) error {
 			sessions, err := readLog(ctx, l.env, file)
-			if own := sessions[run.SessionID]; own != nil {
-				fromLog, run.Agent.Version = own.windows, own.version
+			if own := sessions[s.run.SessionID]; own != nil {
+				fromLog, s.run.Agent.Version = own.windows, own.version
 				l.env.Log.Count(logFile, trace.Converted, own.lines)
 			}
 			return err
@@ -93,7 +98,7 @@ func (l *loader) windows(ctx context.Context, run *trace.Run, updates source.Fil
 	}
 	if inFolder(updates) {
 		l.optional(member(updates.Dir(), eventsFile), func(file source.File) (err error) {
-			fromPhases, err = readPhases(ctx, l.env, file)
+			fromPhases, err = readPhases(ctx, l.env, file, s.completions)
 			return err
 		})
 	}
@@ -192,6 +197,9 @@ func (s *session) assemble(before map[*trace.Step][]*trace.Step) {
 	for step, call := range run.Calls() {
 		if call.Kind == trace.CallShell && !step.Copied {
 			call.Cwd = cmp.Or(call.Cwd, run.Cwd)
+		}
+		if call.Result == nil {
+			call.Interval = trace.Interval{}
 		}
 	}
 	s.conclude()

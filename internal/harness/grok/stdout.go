@@ -216,6 +216,9 @@ func (v *invocation) finish() *enrich.Side {
 	if v.promptID != "" {
 		// It names the turn, and no step: stdout does not have the prompt.
 		v.side.Marks = map[string]*trace.Step{v.promptID: nil}
+	} else if strings.HasPrefix(v.run.Error, "API error") && len(v.ledger.calls) == 0 {
+		// A run that the provider refused before any call shares only that error with its session.
+		v.side.Marks = map[string]*trace.Step{v.run.Error: nil}
 	}
 	v.side.Detail = v.printed
 	return v.side

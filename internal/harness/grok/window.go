@@ -108,15 +108,27 @@ type phase struct {
 	Type    string    `json:"type"`
 	Phase   string    `json:"phase"`
 	Outcome string    `json:"outcome,loose"`
+	CallID  string    `json:"tool_call_id"`
+}
+
+// completion is the end of a call, which a kill can keep out of the updates.
+type completion struct {
+	at     time.Time
+	failed bool
 }
 
 // readPhases finds the windows in events.jsonl, which has no usage but is never trimmed.
-func readPhases(ctx context.Context, env *source.Env, file source.File) ([]window, error) {
+// It also notes in completions how each call ended.
+func readPhases(ctx context.Context, env *source.Env, file source.File, completions map[string]completion) ([]window, error) {
 	var windows []window
 	open := false
 	err := jsonl.Read(ctx, env, file, func(p *phase, _ diag.Pos) jsonl.Verdict {
 		if p.Phase == "waiting_for_model" && !open && !p.Time.IsZero() {
 			windows, open = append(windows, window{Interval: trace.Interval{Start: p.Time}}), true
+			return jsonl.Converted(eventsFile)
+		}
+		if p.Type == "tool_completed" {
+			completions[p.CallID] = completion{p.Time, p.Outcome == "error"}
 			return jsonl.Converted(eventsFile)
 		}
 		if !open {

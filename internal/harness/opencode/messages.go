@@ -183,7 +183,8 @@ func (t *timeline) timeExchange(step *trace.Step, x *exchange, start, completed 
 	}
 	end = cmp.Or(end, completed)
 	step.Interval = trace.Interval{Start: start.time(), End: end.time(), Inferred: len(x.calls) > 0}
-	if len(x.starts) == 1 {
+	// 2.x prints a step-start also for a request that is refused.
+	if len(x.starts) == 1 && len(x.texts)+len(x.thoughts)+len(x.calls) > 0 {
 		step.Request.TimeToFirstToken = start.wait(idTime(x.starts[0].ID, end), end)
 	}
 }

@@ -1,0 +1,166 @@
+package opencode_test
+
+import (
+	"bytes"
+	"path/filepath"
+	"testing"
+
+	"github.com/tracectl/tracectl"
+	"github.com/tracectl/tracectl/internal/harness/opencode"
+	ht "github.com/tracectl/tracectl/internal/harnesstest"
+	"github.com/tracectl/tracectl/trace"
+)
+
+const database = "home/.local/share/opencode/opencode.db"
+
+func read(t *testing.T, path ...string) *trace.Run {
+	t.Helper()
+	run, err := tracectl.Read(t.Context(), filepath.Join(path...), tracectl.ReadOptions{})
+	ht.Must(t, err)
+	return run
+}
+
+func TestRecordings(t *testing.T) {
+	for path, want := range map[string]string{
+		"tool-error/" + database: `
+			run completed
+			prompt "Try some things that fai"
+			request 2622+124 $0.0079 inferred
+			  shell bash "echo m-001 >&2; exit 3" exit=3 failed
+			request 2933+141 $0.0088 inferred
+			  other no_such_tool_m-002 failed
+			request 3244+158 $0.0097 inferred
+			  shell bash failed
+			request 3555+175 $0.0106 inferred
+			  read read /home/dev/app/m-004.txt failed
+			request "All four failed." 3866+192 $0.0116`,
+		"parallel@1.2.27/stdout.jsonl": `
+			run completed
+			request "Running all three." 2622+124 $0.0080 inferred
+			  shell bash "sleep 2.4; echo m-001" exit=0 inferred
+			  shell bash "sleep 0.1; echo m-002" exit=0 inferred
+			  shell bash "sleep 1.2; echo m-003" exit=0 inferred
+			request "All three passed." 2933+141 $0.0090 inferred`,
+		"killed/" + database: `
+			run interrupted
+			prompt "Run until killed."
+			request 2622+124 $0.0079 inferred
+			  shell bash "echo m-001" exit=0
+			request "Now the slow one." inferred
+			  shell bash "echo m-002; touch .ready" open`,
+		"api-cut/" + database: `
+			run completed
+			prompt "Survive a dropped stream"
+			request 2622+124 $0.0079 inferred
+			  shell bash "echo m-001" exit=0
+			request "Recovered." 3244+158 $0.0097`,
+		"api-fatal@2.2.5": `
+			run failed
+			prompt "Hit a fatal error."
+			request "One step first." 2311+107 $0.0069
+			  shell shell "echo m-001" exit=0
+			request error inferred`,
+		"compaction-overflow": `
+			run completed
+			prompt "Do a long job."
+			request 2622+124 $0.0079 inferred
+			  shell bash "echo m-001" exit=0
+			request error
+			compaction "## Objective\n- mock sum" 3244+158 $0.0097
+			context "The previous request exc"
+			request "Long job finished." 3555+175 $0.0106`,
+		"compaction-overflow/stdout.jsonl": `
+			run completed
+			request 2622+124 $0.0079 inferred
+			  shell bash "echo m-001" exit=0 inferred
+			request error inferred
+			compaction "## Objective\n- mock sum" 3244+158 $0.0097 inferred
+			context "The previous request exc"
+			request "Long job finished." 3555+175 $0.0106 inferred`,
+		"background@2.2.5/" + database: `
+			run completed
+			prompt "Start two background job"
+			request 2311+107 $0.0069
+			  shell shell "sleep 1; echo m-001 fini" exit=0 background inferred
+			  agent subagent background inferred
+			    run completed
+			    prompt "[sub-1] Do job m-002."
+			    request 2933+141 $0.0088
+			      shell shell "echo m-011" exit=0
+			    request "Background child done." 3555+175 $0.0106
+			request 3244+158 $0.0097
+			  shell shell "sleep 6; echo m-003" exit=0
+			context "<shell id=\"sh_2ac62469a"
+			context "<subagent sessionID=\"se"
+			request "Both background jobs rep" 3866+192 $0.0116`,
+		"mcp-code@2.2.5/stdout.jsonl": `
+			run completed
+			request 2311+107 $0.0069 inferred
+			  shell shell "sleep 2; echo m-000" exit=0
+			request 2933+141 $0.0088 inferred
+			  other execute
+			    mcp my_notes.lookup_note my_notes
+			    mcp my_notes.lookup_note my_notes
+			request 3244+158 $0.0097 inferred
+			  other execute failed
+			    mcp my_notes.explode my_notes failed
+			request "Found one note." 3555+175 $0.0106 inferred`,
+		"image": `
+			run completed
+			prompt "Look at the pictures." media
+			context "Called the Read tool wit"
+			request 2622+124 $0.0079 inferred
+			  read read /home/dev/app/m-001.png media
+			request "A single pixel." 2933+141 $0.0088`,
+	} {
+		t.Run(path, func(t *testing.T) { ht.CheckOutline(t, read(t, ht.Golden("opencode"), path), want) })
+	}
+}
+
+func TestImagesKeepTheirBytes(t *testing.T) {
+	run := read(t, ht.Golden("opencode/image"))
+	media := run.Steps[0].Message.Media
+	for _, call := range run.Calls() {
+		media = append(media, call.Result.Media...)
+	}
+	if len(media) != 2 {
+		t.Fatalf("got %d images, want the prompt's and the call's", len(media))
+	}
+	for _, image := range media {
+		if image.Type != "image/png" || !bytes.HasPrefix(image.Data, []byte("\x89PNG")) {
+			t.Errorf("got %+v", image)
+		}
+	}
+}
+
+func TestExportsAgreeWithTheDatabase(t *testing.T) {
+	for _, recording := range []string{"opencode/basic", "opencode/tool-error", "opencode/background@2.2.5"} {
+		exported, stored := read(t, ht.Golden(recording), "export.json"), read(t, ht.Golden(recording), database)
+		if exported.Spend() != stored.Spend() || len(exported.Steps) != len(stored.Steps) || exported.Cwd != stored.Cwd {
+			t.Errorf("%s: the export has %+v, and the database %+v", recording, exported.Spend(), stored.Spend())
+		}
+		if totals := exported.Report.Totals; len(totals) != 2 {
+			t.Errorf("%s: compared %+v, want both counts", recording, totals)
+		}
+	}
+}
+
+func TestSkimmingCountsTheSame(t *testing.T) {
+	for _, pattern := range []string{"*.jsonl", "export.json", database, "home/.local/share/opencode/storage/session/*/*"} {
+		for _, path := range ht.Glob(t, ht.Golden("opencode"), "*", pattern) {
+			ht.CheckSkim(t, opencode.Harness, path)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		"basic/export.json", "background@2.2.5/export.json", "compaction-overflow/stdout.jsonl", "api-fatal@2.2.5/stdout.jsonl",
+		"parallel@1.2.27/" + database,
+	} {
+		f.Add(string(ht.Read(f, ht.Golden("opencode/"+seed))))
+	}
+	f.Add(`{"info":{"id":"ses_a"},"messages":[null,{"parts":[null]},{"type":"assistant","content":[null]}]}`)
+	f.Add(`[{"info":{"sessionID":"ses_a","role":"assistant"},"parts":[null,{"type":"step-finish"},{"type":"step-finish"}]}]`)
+	f.Fuzz(func(t *testing.T, content string) { ht.CheckValid(t, opencode.Harness, ht.Write(t, "input", content)) })
+}
