@@ -1,10 +1,102 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-// checksFlags score runs.
-type checksFlags struct{}
+	"github.com/spf13/cobra"
 
-func (f *checksFlags) register(*cobra.Command) {}
+	"github.com/tracectl/tracectl/internal/check"
+	"github.com/tracectl/tracectl/internal/output"
+	"github.com/tracectl/tracectl/trace"
+)
 
-func (f *checksFlags) editor(*cobra.Command) (editor, error) { return nil, nil }
+const checksFileUsage = "read `FILE` in place of " + check.DefaultFile + " (default $" + check.FileVariable + ")"
+
+// checksFile are the flags that name a tracectl.yaml and choose its parameters.
+type checksFile struct {
+	path   string
+	params []string
+}
+
+func (f *checksFile) register(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&f.path, "checks", "", usage)
+	cmd.Flags().StringArrayVar(&f.params, "param", nil, "set a parameter of the checks file: `NAME=VALUE` (repeatable)")
+}
+
+func (f *checksFile) load() (*check.File, check.Values, error) {
+	file, err := check.Load(f.path)
+	if err != nil {
+		return nil, nil, err
+	}
+	values, err := file.ChooseByText(f.params)
+	if err != nil {
+		return nil, nil, usagef("--param: %w", err)
+	}
+	return file, values, nil
+}
+
+// scorer returns the named checks, or with no names all.
+func (f *checksFile) scorer(names []string) (*check.Scorer, error) {
+	file, values, err := f.load()
+	if err != nil {
+		return nil, err
+	}
+	if len(file.Checks) == 0 {
+		return nil, fmt.Errorf("%s: it has no checks; add some under checks", file.Path)
+	}
+	if len(names) == 0 {
+		names = file.CheckNames()
+	}
+	scorer, err := file.Scorer(names, values)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return scorer, nil
+}
+
+// checksFlags score the runs that a command writes or sends.
+type checksFlags struct{ file checksFile }
+
+func (f *checksFlags) register(cmd *cobra.Command) {
+	f.file.register(cmd, "score each run by the checks in `FILE`, and attach the scores")
+}
+
+// editor heeds only the flag: a file that happens to be in the folder must not change a conversion.
+func (f *checksFlags) editor(*cobra.Command) (editor, error) {
+	if f.file.path == "" {
+		if len(f.file.params) > 0 {
+			return nil, usagef("--param needs --checks here")
+		}
+		return nil, nil
+	}
+	scorer, err := f.file.scorer(nil)
+	if err != nil {
+		return nil, err
+	}
+	return func(run *trace.Run) error {
+		check.Attach(run, scorer.Score(run))
+		return nil
+	}, nil
+}
+
+// resultFlags say how to give the results of checks.
+type resultFlags struct {
+	json  bool
+	junit string
+}
+
+func (f *resultFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "also write the results to `FILE` as JUnit XML")
+}
+
+func (f *resultFlags) writeJUnit(report *check.Report) error {
+	if f.junit == "" {
+		return nil
+	}
+	encoded, err := report.JUnit()
+	if err != nil {
+		return err
+	}
+	return output.WriteFile(f.junit, encoded)
+}
