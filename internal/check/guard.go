@@ -106,10 +106,10 @@ func guardFunctions() []expr.Option {
 		return expr.Function(guardPrefix+kind.String(), recorded, signature)
 	}
 	return []expr.Option{
-		guardOf(reflect.Int, new(func(*int, string) int)),
-		guardOf(reflect.Float64, new(func(*float64, string) float64)),
-		guardOf(reflect.String, new(func(*string, string) string)),
-		guardOf(reflect.Bool, new(func(*bool, string) bool)),
+		guardOf(reflect.Int, new(func(any, string) int)),
+		guardOf(reflect.Float64, new(func(any, string) float64)),
+		guardOf(reflect.String, new(func(any, string) string)),
+		guardOf(reflect.Bool, new(func(any, string) bool)),
 		guardOf(reflect.Interface, new(func(any, string) any)),
 	}
 }

@@ -46,7 +46,7 @@ func TestUnrecordedValuesDoNotPass(t *testing.T) {
 		`(cost ?? 0) < 1`, `cost == nil || cost < 1`, `nil == outcome`, `!(usage.input != nil)`, `(expected?.answer ?? "") == ""`,
 		`none(calls, .failed ?? false)`, `all(calls, .kind == "shell" || .exit_code == 0)`,
 		`(find(calls, .kind == "web")?.exit_code ?? 7) == 7`, `(find(calls, .kind == "shell")?.exit_code ?? 7) == 7`,
-		`duration("1m").Seconds() == 60`,
+		`duration("1m").Seconds() == 60`, `map(calls, .exit_code ?? 3)[0] == 3`,
 	} {
 		if got := scoreOne(t, asserting(expression), bare); got.Status != Pass {
 			t.Errorf("%s: %s: %s", expression, got.Status, got.Reason)
