@@ -39,8 +39,7 @@ func isSideFile(sample *format.Sample) bool {
 	case name == "journal.jsonl":
 		return filepath.Base(filepath.Dir(folder)) == "workflows"
 	}
-	// A resume in 2.0 leaves an empty file under an id that it does not use.
-	return len(sample.Head) == 0 && name == stem(name)+".jsonl" && isUUID(stem(name))
+	return false
 }
 
 // isLookalike reports an event of another program that imitates stream-json, as Grok does.

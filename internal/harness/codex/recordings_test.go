@@ -1,0 +1,154 @@
+package codex_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/enrich"
+	"github.com/tracectl/tracectl/internal/harness/codex"
+	"github.com/tracectl/tracectl/internal/tracetest"
+	"github.com/tracectl/tracectl/trace"
+)
+
+const golden = "../../../testdata/golden/codex/"
+
+var reader = tracetest.Reader{Harness: codex.Harness}
+
+func enriched(t *testing.T, scenario string) *trace.Run {
+	t.Helper()
+	return reader.Read(t, tracetest.Recorded(t, golden+scenario))
+}
+
+// Each outline follows from the scenario's script.
+func TestOutlines(t *testing.T) {
+	for scenario, want := range map[string]string{
+		"api-error":                 "> r[shell=0] r!? r completed",
+		"api-fatal":                 "> r[shell=0] r!? failed",
+		"basic@0.63.0":              "> r[shell=0] r[shell=0] r completed",
+		"compaction":                "> r[shell=0] r[shell=0] c r[shell=0] r completed",
+		"compaction-remote@0.151.0": "> r[other[shell=0]] r[other[shell=0]] c? r[other[shell=0]] r completed",
+		"edit@0.130.0":              "> r[edit=0] r[shell=0] r[shell=0] r[edit] r[shell=0] r[shell=0] r completed",
+		"fork":                      "> r[shell=0] r completed",
+		"interrupted":               "> r[shell=0] r[shell=-1!] interrupted",
+		"killed":                    "> r[shell=0] r[shell?] interrupted",
+		"long-running@0.130.0":      "> r[shell=0&] r[shell=0] r[shell] r[shell=1!&] r[shell] r[shell&] r[shell=0] r completed",
+		"mcp":                       "> r[other] r[mcp] r[mcp!] r completed",
+		"tool-error":                "> r[shell=3!] r[other!] r[shell!] r[shell=-1!] r[edit!] r[shell=0] r completed",
+		"upgraded":                  "> r[shell=0] r | > r[shell=0] r[edit=0] r completed",
+		"web-search":                "> r[web shell=0] r[web] completed",
+		"code-mode": "> r[other[shell=0]] r[other[shell=0 shell=0 shell=0]] r[other[shell=0 edit mcp shell=2!]] " +
+			"r[other] r[other![shell=0]] r completed",
+		"code-mode-long-running": "> r[other[shell=0&]] r[other] r[other&[shell=0 shell=0]] r[other] " +
+			"r[other[shell=-1!&]] r[other[shell=0]] r completed",
+		"subagent@0.130.0": "> r[shell=0] r[agent{> r[shell=0] r completed} agent{> r[shell=0] r[shell=0] r completed}] " +
+			"r[agent] r[agent] r[shell=0] r completed",
+		"mixed": "> r[shell=0 edit=0] r[agent{> r[shell=0] c r[shell=0] r completed}] r[agent] c r[shell=3!] r[shell?] " +
+			"| > r[shell=0] r completed",
+		"mixed-cells": "> r[other&[shell=0 shell=0]] r[other[shell=0] other[shell=1!]] r[other] r[other[shell=0&]] " +
+			"c r[other[shell=0]] r | > r!? | > r completed",
+		"mixed-code-mode": "> r[other[shell=0 mcp]] r[agent{> r[agent{> r[other[shell=0]] r completed}] r[agent] r completed}] " +
+			"r[agent] r[agent{> r[other[shell=0]] r completed}] r[agent] r[other[shell=0]] c r[other?[shell=0 shell?]] " +
+			"| > r[other[shell=0 edit]] r completed",
+		"mixed-failures": "> r[plan shell=0] r!? | > r[shell=-1!&] r[shell=0 shell=-1!] | > r!? r[web shell=0] r " +
+			"| c > r[shell=0 plan] r completed",
+	} {
+		if got := tracetest.Outline(enriched(t, scenario)); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", scenario, got, want)
+		}
+	}
+}
+
+func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
+	folders, err := filepath.Glob(golden + "*")
+	if err != nil || len(folders) == 0 {
+		t.Fatal("no recordings", err)
+	}
+	for _, folder := range folders {
+		both := tracetest.Recorded(t, folder)
+		for _, files := range []tracetest.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
+			if faults := tracetest.Faults(reader.Read(t, files)); faults != "" {
+				t.Errorf("%v: %s", files, faults)
+			}
+			reader.CheckSkim(t, files)
+		}
+	}
+}
+
+func TestStdoutCountsARunningTotalOnce(t *testing.T) {
+	files := tracetest.Recorded(t, golden+"mixed-cells")
+	printed, saved := reader.Read(t, tracetest.Files{Transcripts: files.Transcripts}), reader.Read(t, files)
+	if got, want := printed.Spend().Usage, saved.Spend().Usage; got != want || saved.Reported.Usage != want {
+		t.Errorf("stdout has %v and Codex's total %v, but the requests have %v", got, saved.Reported.Usage, want)
+	}
+}
+
+// The commands sleep for 1.8, 0.2 and 0.9 s. Only a paginated rollout records when each ended.
+func TestParallelCallsKeepTheirOrderAndOwnTimes(t *testing.T) {
+	for scenario, inferred := range map[string]bool{"parallel": false, "parallel@0.130.0": true} {
+		run := enriched(t, scenario)
+		calls := tracetest.Calls(run)
+		took := func(i int) time.Duration { return calls[i].Interval.Duration().Value }
+		if took(0) < 1700*time.Millisecond || took(1) >= took(2) || took(2) >= took(0) || calls[1].Interval.Inferred != inferred {
+			t.Errorf("%s: the calls took %v, %v and %v, inferred %v", scenario, took(0), took(1), took(2), calls[1].Interval.Inferred)
+		}
+		if last := run.Steps[len(run.Steps)-1]; !last.Interval.Inferred {
+			t.Errorf("%s: a request's start is never recorded, but is not marked", scenario)
+		}
+	}
+}
+
+func TestWhatCallsActOn(t *testing.T) {
+	nested := tracetest.Calls(enriched(t, "code-mode"))[7:11]
+	got := []string{nested[0].Command.String(), nested[1].Path, nested[2].Server, nested[3].Cwd, tracetest.Calls(enriched(t, "web-search"))[2].URL}
+	want := "pwd; echo m-004|/home/dev/app/m-005.txt|notes|/home/dev/app/client b é|https://example.com/m-003"
+	if strings.Join(got, "|") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
+func TestImages(t *testing.T) {
+	run := enriched(t, "image")
+	media := tracetest.Calls(run)[0].Result.Media
+	for _, step := range run.Steps {
+		if step.Kind == trace.StepPrompt {
+			media = append(media, step.Message.Media...)
+		}
+	}
+	if len(media) != 2 || media[0].Type != "image/png" || !strings.HasPrefix(string(media[1].Data), "\x89PNG") {
+		t.Errorf("got %v, want a PNG in the result and one in the prompt", media)
+	}
+}
+
+func TestASecretStaysHiddenInItsScript(t *testing.T) {
+	hidden := 0
+	for _, call := range tracetest.Calls(enriched(t, "mixed-code-mode")) {
+		sent := call.Arguments.String() + call.Command.String()
+		if strings.Contains(sent, "fakefake") {
+			t.Errorf("%s shows the secret: %s", call.Name, sent)
+		}
+		hidden += strings.Count(call.Arguments.String(), enrich.Hidden)
+	}
+	if hidden != 2 {
+		t.Errorf("it is hidden %d times, want in the script and in its command", hidden)
+	}
+}
+
+func TestAMissingChildCostsOnlyItself(t *testing.T) {
+	session := tracetest.Recorded(t, golden+"subagent-v2").Session
+	alone := filepath.Join(t.TempDir(), filepath.Base(session))
+	if err := os.WriteFile(alone, tracetest.ReadFile(t, session), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := reader.Read(t, tracetest.Files{Session: alone})
+	const want = "> r[other[shell=0]] r[agent agent] r[agent] r[agent] r[other[shell=0]] r completed"
+	if got, faults := tracetest.Outline(run), tracetest.Faults(run); got != want || faults != "missing-file missing-file" {
+		t.Errorf("got %s with %q", got, faults)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	reader.Fuzz(f, golden+"basic@0.63.0", golden+"code-mode", golden+"long-running@0.130.0", golden+"mixed", golden+"mixed-failures", golden+"secret")
+}

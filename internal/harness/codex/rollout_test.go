@@ -1,0 +1,128 @@
+package codex_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tracectl/tracectl/internal/tracetest"
+)
+
+func record(kind, payload string, args ...any) string {
+	return fmt.Sprintf(`{"timestamp":"2026-01-02T03:04:05Z","type":%q,"payload":{%s}}`, kind, fmt.Sprintf(payload, args...))
+}
+
+func header(id string) string  { return record("session_meta", `"id":%q,"cwd":"/app"`, id) }
+func event(kind string) string { return record("event_msg", `"type":%q`, kind) }
+
+func prompt(text string) string {
+	return event("task_started") + "\n" + record("event_msg", `"type":"user_message","message":%q`, text)
+}
+
+func say(text string) string {
+	return record("response_item", `"type":"message","role":"assistant","content":[{"type":"output_text","text":%q}]`, text)
+}
+
+func call(id, name, arguments string) string {
+	return record("response_item", `"type":"function_call","call_id":%q,"name":%q,"arguments":%q`, id, name, arguments)
+}
+
+func output(id, text string) string {
+	return record("response_item", `"type":"function_call_output","call_id":%q,"output":%q`, id, text)
+}
+
+// count is the running total after the nth request, each of 100 input tokens.
+func count(n int) string {
+	return record("event_msg", `"type":"token_count","info":{"total_token_usage":{"input_tokens":%d,"output_tokens":%d},`+
+		`"last_token_usage":{"input_tokens":100,"output_tokens":1}}`, 100*n, n)
+}
+
+func TestRollouts(t *testing.T) {
+	list, done := call("a", "exec_command", `{"cmd":"ls"}`), event("task_complete")
+	summary := strings.Repeat("Much happened. ", 100)
+	for _, c := range []struct {
+		name, want, faults string
+		input              int64
+		lines              []string
+	}{
+		{
+			name: "a repeated count is no request, and an equal one that moves the total is", want: "> r[shell=0] r completed", input: 200,
+			lines: []string{list, count(1), count(1), output("a", "Exit code: 0"), say("Done."), count(2), count(2), done},
+		},
+		{
+			name: "a command's own text is not its status", want: "> r[shell=0] interrupted", input: 100,
+			lines: []string{list, count(1), output("a", "Process exited with code 0\nOutput:\nProcess exited with code 9")},
+		},
+		{
+			name: "a result before its call", want: "> r[shell=2!] completed", input: 100,
+			lines: []string{output("a", "Exit code: 2"), list, count(1), done},
+		},
+		{
+			name: "a result without a call", want: "> r completed", faults: "orphan-result", input: 100,
+			lines: []string{output("a", "lost"), say("Done."), count(1), done},
+		},
+		{
+			name: "a rollback keeps its cost", want: "> r | x> xr | > r completed", input: 300,
+			lines: []string{
+				say("1"), count(1), done, prompt("Second."), say("2"), count(2), done,
+				record("event_msg", `"type":"thread_rolled_back","num_turns":1`), prompt("Third."), say("3"), count(3), done,
+			},
+		},
+		{
+			name: "a long summary after a long preamble", want: "> c r completed", input: 200,
+			lines: []string{say(summary), count(1), record("compacted", `"message":%q`, strings.Repeat("Preamble. ", 60)+summary), say("Done."), count(2), done},
+		},
+		{
+			name: "a refused spawn has no child to miss", want: "> r[agent!] completed", input: 100,
+			lines: []string{call("a", "spawn_agent", "{}"), count(1), output("a", "Too many agents."), done},
+		},
+		{
+			name: "unknown and damaged records cost only themselves", want: "> r completed", faults: "unknown-record damaged-record", input: 100,
+			lines: []string{record("novelty", ""), `{"type":"event_msg","payl`, say("Done."), count(1), done},
+		},
+		{
+			name: "a total that the requests do not reach", want: "> r | > r completed", faults: "total-mismatch total-mismatch", input: 200,
+			lines: []string{say("1"), count(1), done, prompt("Second."), say("3"), count(3), done},
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			lines := append([]string{header("s"), prompt("First.")}, c.lines...)
+			files := tracetest.Files{Session: tracetest.WriteLines(t, t.TempDir(), "rollout.jsonl", lines...)}
+			run := reader.Read(t, files)
+			got, faults, input := tracetest.Outline(run), tracetest.Faults(run), run.Spend().Usage.Input.Value
+			if got != c.want || faults != c.faults || input != c.input {
+				t.Errorf("got %s, %q, %d tokens\nwant %s, %q, %d tokens", got, faults, input, c.want, c.faults, c.input)
+			}
+			reader.CheckSkim(t, files)
+		})
+	}
+}
+
+func TestUnwrappedRollout(t *testing.T) {
+	run := reader.Read(t, tracetest.Files{Session: tracetest.WriteLines(t, t.TempDir(), "rollout.jsonl",
+		`{"id":"s","timestamp":"2025-08-01T00:00:00Z","instructions":null}`,
+		`{"record_type":"state"}`,
+		`{"type":"message","role":"user","content":[{"type":"input_text","text":"<environment_context><cwd>/app</cwd></environment_context>"}]}`,
+		`{"type":"message","role":"user","content":[{"type":"input_text","text":"List."}]}`,
+		`{"type":"function_call","call_id":"a","name":"shell","arguments":"{\"command\":[\"bash\",\"-lc\",\"ls\"]}"}`,
+		`{"type":"function_call_output","call_id":"a","output":"{\"output\":\"no\",\"metadata\":{\"exit_code\":1}}"}`,
+		`{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Empty."}]}`,
+	)})
+	listed := tracetest.Calls(run)[0]
+	if got := tracetest.Outline(run); got != "> r?[shell=1!] r? completed" || listed.Command.String() != "ls" || listed.Cwd != "/app" {
+		t.Errorf("got %s, with %q in %q", got, listed.Command, listed.Cwd)
+	}
+}
+
+func TestALoopOfSubagentsEnds(t *testing.T) {
+	folder := t.TempDir()
+	spawning := func(id, child string) string {
+		return tracetest.WriteLines(t, folder, id+".jsonl", header(id), prompt("Go."),
+			call("a", "spawn_agent", "{}"), count(1), output("a", `{"agent_id":"`+child+`"}`), event("task_complete"))
+	}
+	spawning("two", "one")
+	run := reader.Read(t, tracetest.Files{Session: spawning("one", "two")})
+	if got, faults := tracetest.Outline(run), tracetest.Faults(run); got != "> r[agent{> r[agent] completed}] completed" || faults != "link-loop" {
+		t.Errorf("got %s with %q", got, faults)
+	}
+}

@@ -1,0 +1,85 @@
+package tracetest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tracectl/tracectl/trace"
+)
+
+// Outline sketches a run without its context, such as "> r[shell=0] r | > r! failed".
+//
+//	>        a prompt
+//	|        the next turn
+//	r, c     a request, a compaction; "!" if it failed, "?" if it has no usage
+//	~, x     before a step: copied, abandoned
+//	[a b]    calls by kind: "=N" exit code, "!" failed, "&" background, "?" no result
+//	{...}    a subagent
+func Outline(run *trace.Run) string {
+	var words []string
+	turn := 0
+	for _, step := range run.Steps {
+		if step.Kind == trace.StepContext {
+			continue
+		}
+		if turn != 0 && step.Turn != turn {
+			words = append(words, "|")
+		}
+		turn = step.Turn
+		words = append(words, mark(step.Copied, "~")+mark(step.Abandoned, "x")+outlineStep(step))
+	}
+	for _, child := range run.Children {
+		words = append(words, "{"+Outline(child)+"}")
+	}
+	return strings.Join(append(words, run.Outcome.String()), " ")
+}
+
+func outlineStep(step *trace.Step) string {
+	request := step.Request
+	switch {
+	case step.Kind == trace.StepPrompt:
+		return ">"
+	case request == nil:
+		return "c?"
+	}
+	return string(step.Kind[0]) + mark(request.Error != "", "!") + mark(request.Usage.IsZero(), "?") + outlineCalls(request.Calls)
+}
+
+func outlineCalls(calls []*trace.Call) string {
+	words := make([]string, len(calls))
+	for i, call := range calls {
+		words[i] = string(call.Kind) + mark(call.ExitCode.Known, fmt.Sprint("=", call.ExitCode.Value)) +
+			mark(call.Failed, "!") + mark(call.Background, "&") + mark(call.Result == nil, "?") + outlineCalls(call.Nested)
+		for _, child := range call.Children {
+			words[i] += "{" + Outline(child) + "}"
+		}
+	}
+	return mark(len(calls) > 0, "["+strings.Join(words, " ")+"]")
+}
+
+func mark(holds bool, sign string) string {
+	if holds {
+		return sign
+	}
+	return ""
+}
+
+// Faults lists the codes that would fail --strict.
+func Faults(run *trace.Run) string {
+	var codes []string
+	for _, found := range run.Report.Diagnostics {
+		if found.Severity == trace.Fault {
+			codes = append(codes, found.Code)
+		}
+	}
+	return strings.Join(codes, " ")
+}
+
+// Calls lists a run's own calls.
+func Calls(run *trace.Run) []*trace.Call {
+	var calls []*trace.Call
+	for _, call := range run.Calls() {
+		calls = append(calls, call)
+	}
+	return calls
+}
