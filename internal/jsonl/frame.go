@@ -2,8 +2,6 @@ package jsonl
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 )
 
 // frameKind says what a piece of a file turned out to be.
@@ -39,30 +37,22 @@ type framer struct {
 	scan         scanner
 	// skipping is set in the rest of a pretty-printed record that was given up.
 	skipping bool
+
+	// doubted are the lines of pending from one that may as well begin a record
+	// of its own. They are read again as such if pending comes to nothing.
+	doubted   []frame
+	doubtedAt int
+	replaying bool
 }
 
-var (
-	// terminalCodes are colours and window titles. JSON cannot hold a raw escape.
-	terminalCodes = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("\x1b(?:\\[[0-?]*[ -/]*[@-~]|\\][^\a\x1b]*(?:\a|\x1b\\\\)|[()][0-9A-Z]|[=>])")
-	})
-	// logPrefix is what CI systems put before each line: a time, after the
-	// names of the job and step in `gh run view --log`.
-	logPrefix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[^\t"{]+\t[^\t"{]+\t)?\x{FEFF}?\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?:?(?:[ \t]|$)`)
-	})
-)
-
-func clean(text []byte) []byte {
-	if bytes.IndexByte(text, 0x1b) >= 0 {
-		text = terminalCodes().ReplaceAll(text, nil)
+// awaitsValue reports whether an object could go on with the pending record,
+// as where a document has one element of an array on each line.
+func (f *framer) awaitsValue() bool {
+	if f.pending == nil || f.scan.inString || f.replaying {
+		return false
 	}
-	// Files that were concatenated have a byte order mark in the middle.
-	text = bytes.TrimLeft(bytes.TrimRight(text, "\r\n\x00"), "\uFEFF\r")
-	if len(text) > 0 && !bytes.ContainsAny(text[:1], ` "{}`) {
-		text = text[len(logPrefix().Find(text[:min(len(text), 256)])):]
-	}
-	return text
+	last := bytes.TrimRight(f.pending, " \t")
+	return bytes.ContainsAny(last[len(last)-1:], ":,[")
 }
 
 func (f *framer) feed(text []byte, line int) {
@@ -78,14 +68,21 @@ func (f *framer) feed(text []byte, line int) {
 	}
 	indent := len(text) - len(content)
 	outdented := indent <= f.indent
+	opens := outdented && content[0] == '{' && string(bytes.TrimSuffix(content, []byte{','})) != "{}"
 	switch {
-	case outdented && content[0] == '{' && string(bytes.TrimSuffix(content, []byte{','})) != "{}":
+	case opens && !f.awaitsValue():
 		f.interrupt()
 	case f.skipping:
 		f.skipping = !outdented || content[0] != '}'
 		return
 	case f.pending != nil:
+		if opens && f.doubted == nil {
+			f.doubtedAt = len(f.pending)
+		}
 		content = f.extend(text)
+		if f.pending != nil && (opens || f.doubted != nil) {
+			f.doubted = append(f.doubted, frame{text: f.pending[len(f.pending)-len(text):], line: line})
+		}
 	}
 	for len(content) > 0 {
 		content = f.begin(content, line, indent)
@@ -150,13 +147,18 @@ func (f *framer) extend(text []byte) []byte {
 	}
 	end := f.scan.advance(text)
 	if end >= 0 {
-		f.emit(frame{frameRecord, append(append(f.pending, '\n'), text[:end]...), f.line})
-		f.pending = nil
+		whole := append(append(f.pending, '\n'), text[:end]...)
+		if f.doubted != nil && !isValid(whole) {
+			f.interrupt()
+			return text
+		}
+		f.emit(frame{frameRecord, whole, f.line})
+		f.pending, f.doubted = nil, nil
 		return text[end:]
 	}
 	if f.pending = append(append(f.pending, '\n'), text...); int64(len(f.pending)) > f.maxRecord {
 		f.emit(frame{kind: frameOversize, line: f.line})
-		f.pending, f.skipping = nil, true
+		f.pending, f.doubted, f.skipping = nil, nil, true
 	}
 	return nil
 }
@@ -196,9 +198,24 @@ func (f *framer) finish() {
 	}
 }
 
+func (f *framer) replay() {
+	lines := f.doubted
+	f.doubted, f.replaying = nil, true
+	for _, next := range lines {
+		f.feed(next.text, next.line)
+	}
+	f.replaying = false
+}
+
 func (f *framer) giveUp(kind frameKind) {
 	text := f.pending
 	if f.pending, f.skipping = nil, false; text == nil {
+		return
+	}
+	if f.doubted != nil {
+		f.emit(frame{kind, text[:f.doubtedAt], f.line})
+		f.replay()
+		f.giveUp(kind)
 		return
 	}
 	// A writer that died in mid-record is followed by the next one's first

@@ -166,7 +166,7 @@ func (r *reader[T]) take(ctx context.Context, c chunk, lines []line[T]) (bool, e
 	}
 	for _, next := range lines {
 		r.lines++
-		if next.record == nil {
+		if next.record == nil || r.framer.awaitsValue() {
 			r.framer.feed(next.text, r.lines)
 		} else if r.framer.interrupt(); !r.stopped {
 			r.judge(r.handle(next.record, r.file.At(r.lines)), next.mismatch, r.lines)
