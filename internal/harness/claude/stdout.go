@@ -80,6 +80,7 @@ func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*
 	var current *transcript
 	bySession := map[string]*transcript{}
 	err := jsonl.Read(ctx, env, file, func(e *event, at diag.Pos) jsonl.Verdict {
+		e.Timestamp = cmp.Or(e.Timestamp, file.Arrived(at.Line))
 		switch {
 		case current != nil && (e.SessionID == "" || current.sessionID == ""):
 			current.sessionID = cmp.Or(current.sessionID, e.SessionID)

@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/enrich"
@@ -26,6 +27,8 @@ type invocation struct {
 	*enrich.Side
 	// open holds the calls that have started and not ended, by item id.
 	open map[string]*trace.Call
+	// begun has when each call's first line came, where stdout was watched.
+	begun map[*trace.Call]time.Time
 	// step gathers the latest text and the calls that follow it.
 	step            *trace.Step
 	texts, thoughts []trace.Text
@@ -36,11 +39,12 @@ type invocation struct {
 // transcript reads a file of one invocation or of several.
 type transcript struct {
 	log         *diag.Log
+	file        source.File
 	invocations []*invocation
 }
 
 func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*enrich.Side, error) {
-	t := &transcript{log: env.Log}
+	t := &transcript{log: env.Log, file: file}
 	if err := jsonl.Read(ctx, env, file, t.take); err != nil {
 		return nil, err
 	}
@@ -60,6 +64,7 @@ func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*
 func (t *transcript) begin(threadID string) {
 	run := &trace.Run{ID: threadID, SessionID: threadID, Agent: trace.Agent{Name: agentName}, Outcome: trace.Interrupted}
 	next := &invocation{Side: &enrich.Side{Run: run, Keys: map[*trace.Call]enrich.Key{}}, open: map[string]*trace.Call{}}
+	next.begun = map[*trace.Call]time.Time{}
 	next.Detail, next.RunningUnattributed, next.RunningReported = next, true, true
 	t.invocations = append(t.invocations, next)
 }
@@ -120,6 +125,7 @@ func (t *transcript) takeItem(printed *printedItem, completed bool, at diag.Pos)
 			return jsonl.Ignored
 		}
 		t.current().say(printed)
+		t.current().arrive(t.file.Arrived(at.Line))
 	case "error":
 		t.notice(printed.Message, at)
 	case "todo_list":
@@ -130,10 +136,10 @@ func (t *transcript) takeItem(printed *printedItem, completed bool, at diag.Pos)
 			return jsonl.Ignored
 		}
 		delete(current.open, printed.ID)
-		current.takeCall(printed, true)
+		current.takeCall(printed, true, t.file.Arrived(at.Line))
 		current.open[printed.ID] = current.step.Request.Calls[len(current.step.Request.Calls)-1]
 	case "command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call":
-		t.current().takeCall(printed, completed)
+		t.current().takeCall(printed, completed, t.file.Arrived(at.Line))
 	default:
 		return jsonl.Unknown
 	}
@@ -159,6 +165,13 @@ func (v *invocation) beginStep() {
 	}
 }
 
+// arrive stretches the step to when one of its lines came, if that is known.
+func (v *invocation) arrive(at time.Time) {
+	if !at.IsZero() {
+		v.step.Interval = trace.Interval{Start: cmp.Or(v.step.Interval.Start, at), End: at, Inferred: true}
+	}
+}
+
 func (v *invocation) endStep() {
 	if v.step != nil {
 		v.step.Message.Text, v.step.Request.Reasoning = trace.JoinText("\n", v.texts...), trace.JoinText("\n", v.thoughts...)
@@ -167,15 +180,20 @@ func (v *invocation) endStep() {
 }
 
 // takeCall adds a call at its first event, and restates it at each later one.
-func (v *invocation) takeCall(printed *printedItem, completed bool) {
+func (v *invocation) takeCall(printed *printedItem, completed bool, arrived time.Time) {
 	call := v.open[printed.ID]
 	if call == nil {
 		v.beginStep()
+		v.arrive(arrived)
 		call = new(trace.Call)
+		v.begun[call] = arrived
 		v.step.Request.Calls = append(v.step.Request.Calls, call)
 	}
 	if v.open[printed.ID] = call; completed {
 		delete(v.open, printed.ID)
 	}
 	*call, v.Keys[call] = printed.call(completed)
+	if call.Result != nil && !arrived.IsZero() {
+		call.Interval = trace.Interval{Start: v.begun[call], End: arrived, Inferred: true}
+	}
 }

@@ -44,6 +44,8 @@ type invocation struct {
 	run  *trace.Run
 
 	ledger *ledger
+	// begun has when each call was printed, where stdout was watched.
+	begun map[string]time.Time
 	// The response that is being printed, until its usage line ends it.
 	text, thought deltas
 	backendCalls  []*trace.Call
@@ -95,7 +97,7 @@ func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*
 
 func newInvocation(env *source.Env, file source.File) *invocation {
 	run := &trace.Run{Agent: trace.Agent{Name: agentName}, Outcome: trace.Interrupted, Source: file.Name}
-	return &invocation{env: env, file: file, run: run, side: &enrich.Side{Run: run}, ledger: newLedger()}
+	return &invocation{env: env, file: file, run: run, side: &enrich.Side{Run: run}, ledger: newLedger(), begun: map[string]time.Time{}}
 }
 
 // take handles a record, and says whether it shows that Grok ran.
@@ -107,6 +109,9 @@ func (v *invocation) take(record *line, at diag.Pos) (verdict jsonl.Verdict, kno
 		v.thought = append(v.thought, record.Data)
 	case "usage":
 		request := v.endResponse().Request
+		if arrived := v.file.Arrived(at.Line); !arrived.IsZero() {
+			v.last.Interval = trace.Interval{End: arrived, Inferred: true}
+		}
 		request.Usage, request.ID, request.StopReason = record.Usage.usage(), record.MessageID, record.StopReason
 	case "tool_call", "tool_call_update":
 		return v.takeTool(record, at), true
@@ -158,6 +163,7 @@ func (v *invocation) takeTool(record *line, at diag.Pos) jsonl.Verdict {
 		}
 		v.last.Request.Calls = append(v.last.Request.Calls, call)
 	}
+	v.begun[call.ID] = v.file.Arrived(at.Line)
 	v.beginCall(call)
 	return jsonl.Converted(record.Type)
 }
@@ -169,6 +175,9 @@ func (v *invocation) beginCall(call *trace.Call) {
 }
 
 func (v *invocation) endCall(r *result, at diag.Pos) {
+	if call, begun := v.ledger.calls[r.callID], v.begun[r.callID]; call != nil && call.Result == nil && !begun.IsZero() {
+		call.Interval = trace.Interval{Start: begun, End: v.file.Arrived(at.Line), Inferred: true}
+	}
 	v.ledger.end(r, time.Time{}, at, 1)
 	v.background = v.background || r.task != ""
 	if !v.mixed {
