@@ -53,6 +53,9 @@ type Options struct {
 	UpdatedSince time.Time
 	// Wanted, if set, spares the reading of the jobs that it refuses.
 	Wanted func(discover.Job) bool
+	// Enough, if set, has the newest jobs read first. It ends the batch by returning
+	// true for a time after which none of the rest has an event.
+	Enough func(rest time.Time) bool
 	// Edit and then Keep see each run, on any goroutine.
 	Edit func(*trace.Run) error
 	Keep func(*trace.Run) bool
@@ -133,9 +136,12 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	jobs := b.wanted(found.Jobs)
+	jobs := b.ordered(b.wanted(found.Jobs))
 	anything, done := len(jobs) < len(found.Jobs), 0
 	for results := range b.start(ctx, &workers, jobs) {
+		if b.hasEnough(jobs[done]) {
+			return
+		}
 		for next := range results {
 			if errors.Is(next.err, discover.ErrNoRun) && !jobs[done].Named {
 				b.Summary.Empty++

@@ -134,6 +134,23 @@ func (b *batch) wanted(jobs []discover.Job) []discover.Job {
 	})
 }
 
+// ordered puts the newest jobs first if Enough is set, after those that have no date.
+func (b *batch) ordered(jobs []discover.Job) []discover.Job {
+	if b.Enough != nil {
+		slices.SortStableFunc(jobs, func(x, y discover.Job) int {
+			if x.Updated.IsZero() || y.Updated.IsZero() {
+				return x.Updated.Compare(y.Updated)
+			}
+			return y.Updated.Compare(x.Updated)
+		})
+	}
+	return jobs
+}
+
+func (b *batch) hasEnough(next discover.Job) bool {
+	return b.Enough != nil && !next.Updated.IsZero() && b.Enough(next.Updated)
+}
+
 func (b *batch) explainNothing(inputs []string, found discover.Found) error {
 	where := "the inputs"
 	switch {

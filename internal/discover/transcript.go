@@ -37,8 +37,15 @@ type transcript struct {
 	report *trace.Report
 }
 
+// unskimmed is for both sides of a join, whose calls may be paired by their whole commands.
+func unskimmed(env *source.Env) *source.Env {
+	whole := *env
+	whole.Skim = false
+	return &whole
+}
+
 func readTranscripts(ctx context.Context, env *source.Env, found *item, kept *budget) ([]*transcript, error) {
-	sides, err := found.kind.Harness.ReadTranscript(ctx, env, found.file)
+	sides, err := found.kind.Harness.ReadTranscript(ctx, unskimmed(env), found.file)
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +140,9 @@ func (g *group) read(ctx context.Context, env *source.Env, scope enrich.Scope) (
 	if g.session == nil {
 		env.Log.Merge(printed.Take())
 		return enrich.Concat(sides), nil
+	}
+	if len(sides) > 0 {
+		env = unskimmed(env)
 	}
 	recorded, err := g.session.Load(ctx, env)
 	if err != nil {
