@@ -27,11 +27,13 @@ type convertFlags struct {
 	input  inputFlags
 	edit   editFlags
 	output outputFlags
+	resume resumeFlags
 }
 
 func (f *convertFlags) register(cmd *cobra.Command) {
 	cmd.Flags().SortFlags = false
 	f.output.register(cmd)
+	f.resume.register(cmd)
 	f.input.register(cmd)
 	f.edit.register(cmd)
 }
@@ -50,6 +52,9 @@ func (f *convertFlags) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer sink.Abort()
+	if err := f.resume.apply(sink, options); err != nil {
+		return err
+	}
 	tally, err := f.input.each(cmd, args, sink.Write)
 	if err != nil {
 		return err
@@ -57,6 +62,7 @@ func (f *convertFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err := sink.Commit(); err != nil {
 		return err
 	}
+	f.resume.count(tally)
 	tally.summarize("wrote")
 	return tally.close()
 }

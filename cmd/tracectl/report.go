@@ -47,6 +47,7 @@ type tally struct {
 	bar   *progressBar
 
 	runs, faults int
+	existing     int
 	failures     []string
 	skipped      batch.Summary
 	all          diag.Log
@@ -107,7 +108,7 @@ func (t *tally) absorb(err error) error {
 // summarize says what became of a batch. One clean run is no batch, and neither
 // is a clean batch whose stderr no person is watching.
 func (t *tally) summarize(verb string) {
-	if t.runs+len(t.failures) < 2 || len(t.failures) == 0 && t.skipped.Unselected == 0 && !isTerminal(t.cmd.ErrOrStderr()) {
+	if t.runs+t.existing+len(t.failures) < 2 || len(t.failures) == 0 && t.skipped.Unselected == 0 && !isTerminal(t.cmd.ErrOrStderr()) {
 		return
 	}
 	parts := []string{fmt.Sprintf("%s %d runs", verb, t.runs)}
@@ -116,6 +117,7 @@ func (t *tally) summarize(verb string) {
 		what  string
 	}{
 		{len(t.failures), "failed"},
+		{t.existing, "there already"},
 		{t.skipped.Empty, "without activity"},
 		{t.skipped.Copies, "found twice"},
 		{t.skipped.Unselected, "left out by --from"},

@@ -51,6 +51,8 @@ type Options struct {
 	// harness's or older. They do not filter runs: Keep does.
 	Harness      string
 	UpdatedSince time.Time
+	// Shard is the share of the runs to read.
+	Shard Shard
 	// Wanted, if set, spares the reading of the jobs that it refuses.
 	Wanted func(discover.Job) bool
 	// Enough, if set, has the newest jobs read first. It ends the batch by returning
@@ -205,6 +207,9 @@ func (b *batch) read(ctx context.Context, job discover.Job, results chan<- resul
 	err := job.Each(ctx, b.env, func(run *trace.Run) error {
 		if !b.hasID(job, run) {
 			return nil
+		}
+		if !b.Shard.hasRun(job, run) {
+			return send(result{})
 		}
 		return send(b.prepare(run))
 	})

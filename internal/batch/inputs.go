@@ -130,6 +130,7 @@ func (b *batch) wanted(jobs []discover.Job) []discover.Job {
 		harness := formats.Harness(job.Kind)
 		return only != nil && harness != nil && harness != only ||
 			!job.Updated.IsZero() && job.Updated.Before(b.UpdatedSince) ||
+			!b.Shard.hasJob(job) ||
 			b.Wanted != nil && !b.Wanted(job)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,6 +24,11 @@ type Folder struct {
 	options format.WriteOptions
 	// taken is in lower case, because some file systems ignore case.
 	taken map[string]bool
+
+	// KeepExisting leaves a file that is there in place of its run.
+	KeepExisting bool
+	// Skipped counts such files, and Unwritten those whose run was passed to Write.
+	Skipped, Unwritten int
 	// index is nil unless the format has one and a run has been written.
 	index format.Index
 }
@@ -35,11 +41,53 @@ func newFolder(ctx context.Context, path string, to *format.Format, options form
 
 // Write implements [Sink]. A second run with one id gets a numbered name.
 func (f *Folder) Write(run *trace.Run) error {
-	stem := Stem(run.ID)
-	for n := 2; f.taken[strings.ToLower(stem)]; n++ {
-		stem = Stem(run.ID) + "-" + strconv.Itoa(n)
+	stem := f.nextStem(run.ID)
+	f.taken[strings.ToLower(stem)] = true
+	if f.keeps(stem) {
+		f.Skipped, f.Unwritten = f.Skipped+1, f.Unwritten+1
+	} else if err := f.writeFile(stem, run); err != nil {
+		return err
+	}
+	if f.to.NewIndex == nil {
+		return nil
+	}
+	if f.index == nil {
+		f.index = f.to.NewIndex(f.options)
+	}
+	f.index.Add(run, stem+f.to.Extension)
+	return nil
+}
+
+// Skip reports whether the next run with an id need not be read, because its
+// file is kept and no index has to list it. A later run with that id then gets
+// the numbered name that it had before.
+func (f *Folder) Skip(id string) bool {
+	stem := f.nextStem(id)
+	if f.to.NewIndex != nil || !f.keeps(stem) {
+		return false
 	}
 	f.taken[strings.ToLower(stem)] = true
+	f.Skipped++
+	return true
+}
+
+func (f *Folder) nextStem(id string) string {
+	stem := Stem(id)
+	for n := 2; f.taken[strings.ToLower(stem)]; n++ {
+		stem = Stem(id) + "-" + strconv.Itoa(n)
+	}
+	return stem
+}
+
+func (f *Folder) keeps(stem string) bool {
+	if !f.KeepExisting {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(f.path, stem+f.to.Extension))
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (f *Folder) writeFile(stem string, run *trace.Run) error {
 	sink, err := ToPath(f.ctx, filepath.Join(f.path, stem+f.to.Extension), f.to, f.options)
 	if err != nil {
 		return err
@@ -48,14 +96,7 @@ func (f *Folder) Write(run *trace.Run) error {
 	if err := sink.Write(run); err != nil {
 		return err
 	}
-	if err := sink.Commit(); err != nil || f.to.NewIndex == nil {
-		return err
-	}
-	if f.index == nil {
-		f.index = f.to.NewIndex(f.options)
-	}
-	f.index.Add(run, stem+f.to.Extension)
-	return nil
+	return sink.Commit()
 }
 
 // Commit implements [Sink].
