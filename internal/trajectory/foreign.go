@@ -72,6 +72,23 @@ func spansFiles(root *trace.Run) bool {
 	return false
 }
 
+// Detach frees a run from its document, so that it can be given another id and
+// be written away from the files that the document refers to.
+func Detach(run *trace.Run) {
+	if spansFiles(run) {
+		for member := range run.Tree() {
+			member.Foreign = trace.JSON{}
+			for _, step := range member.Steps {
+				step.Foreign = trace.JSON{}
+			}
+		}
+	}
+	if kept := jsonl.As[keptRun](run.Foreign); kept.Header.Drop.IsObject() {
+		kept.Header.Drop, _ = trace.ParseJSON([]byte(dropFrom(kept.Header.Drop.String(), `{"trajectory_id":true}`)))
+		run.Foreign = keep(kept)
+	}
+}
+
 // reorder applies an order if it is one for this list.
 func reorder[T any](list []T, order []int) []T {
 	for i, index := range slices.Sorted(slices.Values(order)) {

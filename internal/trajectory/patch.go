@@ -50,7 +50,10 @@ func difference(ours, theirs string) (drop, set string) {
 	switch {
 	case ours == theirs:
 		return "", ""
-	case theirs == "" && (!isObject(ours) || ours == "{}"):
+	case theirs == "" && ours == "{}":
+		// It goes only if it is still empty.
+		return "{}", ""
+	case theirs == "" && !isObject(ours):
 		return "true", ""
 	case theirs == "":
 		theirs = "{}"
