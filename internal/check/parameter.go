@@ -143,3 +143,13 @@ func (f *File) ChooseByText(pairs []string) (Values, error) {
 	}
 	return f.Choose(chosen)
 }
+
+// JSON returns the values encoded.
+func (v Values) JSON() map[string]trace.JSON {
+	encoded := map[string]trace.JSON{}
+	for name, value := range v {
+		data, _ := json.Marshal(value) // Each came from JSON.
+		encoded[name], _ = trace.ParseJSON(data)
+	}
+	return encoded
+}

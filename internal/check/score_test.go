@@ -33,7 +33,7 @@ func TestUnrecordedValuesDoNotPass(t *testing.T) {
 		`none(calls, .result contains "x")`:           "a call's result",
 		`none(calls, .args.force == true)`:            "a call's args",
 		`none(concat(calls, calls), .exit_code == 1)`: "an item.exit_code",
-		`get(calls[0], "exit_code") != 1`:             "what get looked for",
+		`get(concat(calls, calls)[0], "cwd") != 1`:    "what get looked for",
 		`let c = cost; c != 1`:                        "cost",
 		`!ran("make", "vendor")`:                      `the folder in which "make" ran`,
 	} {
