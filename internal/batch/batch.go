@@ -220,7 +220,7 @@ func (b *batch) read(ctx context.Context, job discover.Job, results chan<- resul
 
 func (b *batch) prepare(run *trace.Run) result {
 	if !b.Prompt.IsZero() && run.Prompt().IsZero() {
-		addPrompt(run, b.Prompt)
+		AddPrompt(run, b.Prompt)
 	}
 	if b.Edit != nil {
 		if err := b.Edit(run); err != nil {

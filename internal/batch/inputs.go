@@ -174,8 +174,8 @@ func (b *batch) explainNothing(inputs []string, found discover.Found) error {
 		where, found.Unrecognised, b.Summary.Empty, strings.Join(formats.Readable(), ", "))
 }
 
-// addPrompt puts a prompt ahead of the run's own steps.
-func addPrompt(run *trace.Run, prompt trace.Text) {
+// AddPrompt puts a prompt ahead of the run's own steps.
+func AddPrompt(run *trace.Run, prompt trace.Text) {
 	step := &trace.Step{Kind: trace.StepPrompt, Turn: 1, Message: trace.Content{Text: prompt}}
 	at := slices.IndexFunc(run.Steps, func(step *trace.Step) bool { return !step.Copied })
 	if at < 0 {
