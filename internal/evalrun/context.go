@@ -18,7 +18,7 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// evalFile is what eval.schema.json describes. People write it, so unlike a
+// evalFile is what docs/eval.schema.json describes. People write it, so unlike a
 // harness's file it is read strictly: a misspelt key is an error.
 type evalFile struct {
 	Schema     string     `json:"$schema"`
