@@ -11,6 +11,7 @@ import (
 	"github.com/tracectl/tracectl/internal/enrich"
 	"github.com/tracectl/tracectl/internal/formats"
 	"github.com/tracectl/tracectl/internal/source"
+	"github.com/tracectl/tracectl/internal/trajectory"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -70,6 +71,7 @@ func (a *attempt) read(ctx context.Context, jobs []discover.Job) []*trace.Run {
 		for _, run := range runs {
 			a.env.Log.Merge(run.Report)
 			run.Report, run.Source = nil, ""
+			trajectory.Detach(run)
 		}
 		// Inside a trial, only a job with a transcript counts as named.
 		if job.Named {

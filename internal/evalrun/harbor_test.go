@@ -37,8 +37,8 @@ func putNative(agent string, r recording) {
 
 func trajectory(session, text string) string {
 	return fmt.Sprintf(`{"schema_version": "ATIF-v1.6", "session_id": %q, "agent": {"name": "custom", "version": "1"}, "steps": [
-  {"step_id": 1, "source": "user", "message": "Do it."},
-  {"step_id": 2, "source": "agent", "message": %q, "metrics": {"prompt_tokens": 7, "completion_tokens": 3}}],
+{"step_id": 1, "source": "user", "message": "Do it."},
+{"step_id": 2, "source": "agent", "message": %q, "metrics": {"prompt_tokens": 7, "completion_tokens": 3}}],
 "final_metrics": {"total_prompt_tokens": 7, "total_completion_tokens": 3}}`, session, text)
 }
 
@@ -84,8 +84,9 @@ func TestHarborTrialOfEachHarness(t *testing.T) {
 					t.Errorf("%s gives another trace than the folder", input)
 				}
 			}
-			if got := readOne(t, trial, "atif").Answer().String(); got != "Harbor's own" {
-				t.Errorf("--from atif gave the answer %q", got)
+			own := readOne(t, trial, "atif")
+			if checkSurvives(t, own); own.Answer().String() != "Harbor's own" {
+				t.Errorf("--from atif gave the answer %q", own.Answer())
 			}
 		})
 	}

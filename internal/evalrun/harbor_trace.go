@@ -18,7 +18,7 @@ const (
 	// native is the harness's stdout and session. Harbor's trajectory is made
 	// from them, and some versions count a request once for each line of its reply.
 	native telling = iota
-	trajectory
+	harborATIF
 	artifactATIF
 	otherFormat
 	tellings
@@ -65,7 +65,7 @@ func (t *harborTrial) readTrace(ctx context.Context, result *harborResult) (*tra
 				told[i] = adopt(runs)
 			}
 			if len(runs) > 0 && how == native && i == 0 {
-				t.borrowPrompt(ctx, told[i], steps[step][trajectory])
+				t.borrowPrompt(ctx, told[i], steps[step][harborATIF])
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func tellingOf(job discover.Job, amongLogs bool) telling {
 	case job.Kind != "atif":
 		return otherFormat
 	case amongLogs:
-		return trajectory
+		return harborATIF
 	default:
 		return artifactATIF
 	}
