@@ -16,7 +16,7 @@ const (
 	log      = "home/.grok/logs/unified.jsonl"
 )
 
-func read(t *testing.T, path ...string) *trace.Run {
+func read(t testing.TB, path ...string) *trace.Run {
 	t.Helper()
 	run, err := tracectl.Read(t.Context(), filepath.Join(path...), tracectl.ReadOptions{})
 	ht.Must(t, err)

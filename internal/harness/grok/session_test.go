@@ -132,7 +132,7 @@ func TestFirstRequestFails(t *testing.T) {
 }
 
 // updates writes a session of bare notifications, a millisecond apart, each in a response of its own.
-func updates(t *testing.T, members ...string) string {
+func updates(t testing.TB, members ...string) string {
 	t.Helper()
 	var file strings.Builder
 	for i, update := range members {
@@ -171,4 +171,19 @@ func TestResultsOutOfOrder(t *testing.T) {
 		request inferred
 		  web web_fetch https://example.com failed inferred
 		context "kept"`)
+}
+
+func BenchmarkUpdates(b *testing.B) {
+	members := []string{`"user_message_chunk","content":{"type":"text","text":"Go."}`}
+	for i := range 10000 {
+		members = append(members,
+			fmt.Sprintf(`"tool_call","toolCallId":"%d","title":"run_terminal_command","rawInput":{"command":"ls"}`, i),
+			fmt.Sprintf(`"tool_call_update","toolCallId":"%d","status":"completed","rawOutput":{"type":"Bash","output_for_prompt":%q}`,
+				i, strings.Repeat("a line of output\n", 60)))
+	}
+	path := updates(b, members...)
+	b.SetBytes(int64(len(ht.Read(b, path))))
+	for b.Loop() {
+		read(b, path)
+	}
 }

@@ -90,7 +90,8 @@ func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*
 		return nil, err
 	}
 	if next(); len(sides) == 0 {
-		return nil, file.Errorf("it holds none of Grok's output; run grok with --output-format streaming-json")
+		return nil, file.Errorf("it holds no whole record of Grok's output: it is cut short or is not valid JSON, " +
+			"or grok ran without --output-format streaming-json")
 	}
 	return sides, nil
 }

@@ -13,7 +13,7 @@ import (
 
 const database = "home/.local/share/opencode/opencode.db"
 
-func read(t *testing.T, path ...string) *trace.Run {
+func read(t testing.TB, path ...string) *trace.Run {
 	t.Helper()
 	run, err := tracectl.Read(t.Context(), filepath.Join(path...), tracectl.ReadOptions{})
 	ht.Must(t, err)

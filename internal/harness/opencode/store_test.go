@@ -15,7 +15,7 @@ import (
 )
 
 // edited returns a copy of a recording's database, changed by some statements.
-func edited(t *testing.T, recording, statements string) string {
+func edited(t testing.TB, recording, statements string) string {
 	t.Helper()
 	path := filepath.Join(ht.Copy(t, "opencode/"+recording), database)
 	writer, err := sqlite3.Open(path)
@@ -136,5 +136,18 @@ func TestErrorsNameTheCause(t *testing.T) {
 		if _, err := tracectl.Read(t.Context(), path, tracectl.ReadOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func BenchmarkDatabase(b *testing.B) {
+	path := edited(b, "basic", `
+		CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i < 2000) SELECT i FROM n;
+		INSERT INTO part(id, message_id, session_id, time_created, time_updated, data)
+			SELECT id || i, message_id || i, session_id, time_created, time_updated, data FROM n, part;
+		INSERT INTO message(id, session_id, time_created, time_updated, data)
+			SELECT id || i, session_id, time_created + i * 100000, time_updated, data FROM n, message`)
+	b.SetBytes(int64(len(ht.Read(b, path))))
+	for b.Loop() {
+		read(b, path)
 	}
 }
