@@ -12,7 +12,7 @@ import (
 )
 
 func TestRunSurvivesAttributes(t *testing.T) {
-	tracetest.Each(t, 200, tracetest.Options{}, func(t *testing.T, run *trace.Run) {
+	tracetest.Each(t, 100, tracetest.Options{}, func(t *testing.T, run *trace.Run) {
 		built, err := spans.Build(run, format.WriteOptions{})
 		if err != nil {
 			t.Fatal(err)

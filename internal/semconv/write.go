@@ -175,9 +175,7 @@ func (e *Encoder) addSpend(spend trace.Spend) {
 	usage := spend.Usage
 	e.addCount(usage.Input, "gen_ai.usage.input_tokens", "llm.token_count.prompt")
 	e.addCount(usage.Output, "gen_ai.usage.output_tokens", "llm.token_count.completion")
-	if usage.Input.Known && usage.Output.Known {
-		e.addCount(trace.Some(usage.Input.Value+usage.Output.Value), "gen_ai.usage.total_tokens", "llm.token_count.total")
-	}
+	e.addCount(spans.TotalTokens(usage), "gen_ai.usage.total_tokens", "llm.token_count.total")
 	e.addCount(usage.CacheRead, "gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read")
 	// Back ends do not yet know the newer name, cache_write.
 	e.addCount(usage.CacheWrite, "gen_ai.usage.cache_creation.input_tokens", "llm.token_count.prompt_details.cache_write")

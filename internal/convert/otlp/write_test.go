@@ -1,0 +1,236 @@
+package otlp
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/internal/tracetest"
+	"github.com/tracectl/tracectl/trace"
+)
+
+var encodings = []Encoding{EncodingProto, EncodingJSON}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func write(tb testing.TB, encoding Encoding, options format.WriteOptions, runs ...*trace.Run) []byte {
+	tb.Helper()
+	var out bytes.Buffer
+	w := encoding.newWriter(&out, options)
+	for _, run := range runs {
+		if err := w.Write(run); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		tb.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+// collect decodes a file as the OpenTelemetry Collector does.
+func collect(encoding Encoding, data []byte) ptrace.Traces {
+	if encoding == EncodingProto {
+		return must(new(ptrace.ProtoUnmarshaler).UnmarshalTraces(data))
+	}
+	all := ptrace.NewTraces()
+	for line := range bytes.Lines(data) {
+		must(new(ptrace.JSONUnmarshaler).UnmarshalTraces(line)).ResourceSpans().MoveAndAppendTo(all.ResourceSpans())
+	}
+	return all
+}
+
+func spansOf(traces ptrace.Traces) (all []ptrace.Span) {
+	for _, resource := range traces.ResourceSpans().All() {
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				all = append(all, span)
+			}
+		}
+	}
+	return all
+}
+
+func marshal(encoding Encoding, traces ptrace.Traces) []byte {
+	if encoding == EncodingProto {
+		return must(new(ptrace.ProtoMarshaler).MarshalTraces(traces))
+	}
+	return must(new(ptrace.JSONMarshaler).MarshalTraces(traces))
+}
+
+// session has a prompt, and then requests that each make a call with the given result.
+func session(requests int, result string) *trace.Run {
+	at := func(second int) trace.Interval {
+		return trace.Interval{Start: time.Unix(int64(1e9+second), 0).UTC(), End: time.Unix(int64(1e9+second+1), 0).UTC()}
+	}
+	run := &trace.Run{ID: "run", SessionID: "session", Agent: trace.Agent{Name: "codex"}}
+	run.Steps = []*trace.Step{{ID: "prompt", Kind: trace.StepPrompt, Turn: 1, Message: trace.Content{Text: trace.NewText("List it.")}}}
+	for i := range requests {
+		call := &trace.Call{
+			ID: fmt.Sprint("call", i), Name: "shell", Arguments: must(trace.ParseJSON([]byte(`{"cmd":"ls"}`))),
+			Result: &trace.Content{Text: trace.NewText(result)}, Failed: true, ExitCode: trace.Some(2), Interval: at(2*i + 1),
+		}
+		request := &trace.Request{Model: "gpt", Provider: "openai", StopReason: "tool_calls", Calls: []*trace.Call{call}}
+		request.Usage = trace.Usage{Input: trace.Some[int64](100), CacheRead: trace.Some[int64](60), Output: trace.Some[int64](7)}
+		run.Steps = append(run.Steps, &trace.Step{ID: fmt.Sprint("request", i), Kind: trace.StepRequest, Turn: 1, Request: request, Interval: at(2 * i)})
+	}
+	return run
+}
+
+func TestRunSurvivesBothEncodings(t *testing.T) {
+	for name, options := range map[string]format.WriteOptions{
+		"plain": {}, "turns and history": {Turns: true, FullHistory: true}, "group": {Group: true},
+		"parent": {Parent: "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tracetest.Each(t, 25, tracetest.Options{}, func(t *testing.T, run *trace.Run) {
+				for _, encoding := range encodings {
+					if diff := tracetest.Diff(run, readOne(t, write(t, encoding, options, run))); diff != "" {
+						t.Errorf("%s: %s", encoding.ContentType(), diff)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestOtherImplementationsAgree(t *testing.T) {
+	options := format.WriteOptions{Version: "1.2.3", Resource: map[string]string{"team": "é\xff"}}
+	tracetest.Each(t, 25, tracetest.Options{}, func(t *testing.T, run *trace.Run) {
+		ours := write(t, EncodingProto, options, run)
+		var generated tracepb.TracesData
+		if err := proto.Unmarshal(ours, &generated); err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Equal(ours, must(proto.Marshal(&generated))) {
+			t.Error("the generated code encodes the message otherwise")
+		}
+		fromProto, fromJSON := collect(EncodingProto, ours), collect(EncodingJSON, write(t, EncodingJSON, options, run))
+		if !bytes.Equal(marshal(EncodingProto, fromProto), marshal(EncodingProto, fromJSON)) {
+			t.Error("the Collector finds different spans in the two encodings")
+		}
+		for _, encoding := range encodings {
+			if diff := tracetest.Diff(run, readOne(t, marshal(encoding, fromProto))); diff != "" {
+				t.Errorf("after the Collector wrote it as %s: %s", encoding.ContentType(), diff)
+			}
+		}
+	})
+}
+
+func TestSpansCarryBothConventions(t *testing.T) {
+	want := []struct {
+		name       string
+		kind       ptrace.SpanKind
+		status     ptrace.StatusCode
+		attributes map[string]string
+	}{
+		{"invoke_agent codex", ptrace.SpanKindInternal, ptrace.StatusCodeUnset, map[string]string{
+			"openinference.span.kind": "AGENT", "session.id": "session", "input.value": "List it.",
+			"gen_ai.usage.input_tokens": "", "llm.token_count.prompt": "",
+		}},
+		{"chat gpt", ptrace.SpanKindClient, ptrace.StatusCodeUnset, map[string]string{
+			"openinference.span.kind": "LLM", "gen_ai.operation.name": "chat", "gen_ai.provider.name": "openai",
+			"gen_ai.usage.input_tokens": "100", "llm.token_count.prompt": "100", "llm.token_count.prompt_details.cache_read": "60",
+			"gen_ai.usage.reasoning.output_tokens": "", "gen_ai.response.finish_reasons": `["tool_calls"]`,
+			"gen_ai.input.messages":                `[{"role":"user","parts":[{"type":"text","content":"List it."}]}]`,
+			"gen_ai.output.messages":               `[{"role":"assistant","parts":[{"type":"tool_call","id":"call0","name":"shell","arguments":{"cmd":"ls"}}],"finish_reason":"tool_call"}]`,
+			"llm.input_messages.0.message.content": "List it.",
+		}},
+		{"execute_tool shell", ptrace.SpanKindInternal, ptrace.StatusCodeError, map[string]string{
+			"openinference.span.kind": "TOOL", "gen_ai.tool.call.id": "call0", "tool.id": "call0", "tracectl.exit_code": "2",
+			"input.value": `{"cmd":"ls"}`, "output.value": "a\n\"b\"", "gen_ai.tool.call.result": "a\n\"b\"",
+		}},
+	}
+	for _, encoding := range encodings {
+		got := spansOf(collect(encoding, write(t, encoding, format.WriteOptions{}, session(1, "a\n\"b\""))))
+		if len(got) != len(want) {
+			t.Fatalf("got %d spans", len(got))
+		}
+		for i, span := range got {
+			if span.Name() != want[i].name || span.Kind() != want[i].kind || span.Status().Code() != want[i].status {
+				t.Errorf("span %d is %q, %v, %v", i, span.Name(), span.Kind(), span.Status().Code())
+			}
+			if i > 0 && (span.ParentSpanID() != got[0].SpanID() || span.StartTimestamp() != pcommon.Timestamp(1e9+i-1)*1e9) {
+				t.Errorf("%s has the parent %v and starts at %v", span.Name(), span.ParentSpanID(), span.StartTimestamp())
+			}
+			found := span.Attributes().AsRaw()
+			for key, value := range want[i].attributes {
+				if attribute, ok := span.Attributes().Get(key); ok != (value != "") || ok && attribute.AsString() != value {
+					t.Errorf("%s: %s is %v, want %q", span.Name(), key, found[key], value)
+				}
+			}
+		}
+	}
+}
+
+func TestSizeIsLinear(t *testing.T) {
+	for _, encoding := range encodings {
+		size := func(requests int) int {
+			return len(write(t, encoding, format.WriteOptions{}, session(requests, "result")))
+		}
+		if short, long := size(20), size(200); long > 11*short {
+			t.Errorf("ten times the requests take %d bytes for %d", long, short)
+		}
+	}
+}
+
+func TestLongRunIsSeveralRequests(t *testing.T) {
+	run := session(600, strings.Repeat("x", 1000))
+	data := write(t, EncodingJSON, format.WriteOptions{}, run)
+	for line := range bytes.Lines(data) {
+		if len(line) == len(data) || len(line) > 4<<20 {
+			t.Errorf("a line has %d of %d bytes", len(line), len(data))
+		}
+	}
+	for _, data := range [][]byte{data, write(t, EncodingProto, format.WriteOptions{}, run)} {
+		if got := readOne(t, data); len(got.Steps) != len(run.Steps) || got.ID != run.ID || got.Spend() != run.Spend() {
+			t.Errorf("got %s with %d steps and %+v", got.ID, len(got.Steps), got.Spend())
+		}
+	}
+}
+
+func TestEnvelopeTakesAnyBatch(t *testing.T) {
+	built := must(spans.Build(session(2, strings.Repeat("x", 20000)), format.WriteOptions{}))
+	for _, encoding := range encodings {
+		encoder := NewEncoder(encoding, format.WriteOptions{})
+		envelope := encoder.Envelope("codex")
+		var encoded []byte
+		for i, span := range built[1:] {
+			encoded = encoder.AppendSpan(encoded, span)
+			body := envelope.Append(nil, encoded)
+			if got := collect(encoding, body).SpanCount(); got != i+1 || len(body) > len(encoded)+envelope.Overhead() {
+				t.Errorf("%d spans of %d bytes gave %d in %d bytes", i+1, len(encoded), got, len(body))
+			}
+		}
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	run := session(1000, strings.Repeat("\tif err := step(\"é\"); err != nil {\n", 60))
+	for _, encoding := range encodings {
+		b.Run(encoding.ContentType(), func(b *testing.B) {
+			b.SetBytes(int64(len(write(b, encoding, format.WriteOptions{}, run))))
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := encoding.newWriter(io.Discard, format.WriteOptions{}).Write(run); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
