@@ -33,7 +33,8 @@ func (s *scanner) assignment(start, end int) int {
 	}
 	name := text[start:end]
 	at, op, found := afterOperator(text, at, strings.HasPrefix(name, "--") && !quotedName)
-	if !found {
+	// The password in a URL has a rule of its own.
+	if !found || strings.HasSuffix(text[:start], "://") {
 		return end
 	}
 	meaning := classify(name)

@@ -134,6 +134,8 @@ func isPlaceholder(value string) bool {
 var keywords = []string{
 	"true", "false", "null", "none", "undefined", "string", "text", "bytes", "boolean", "required", "optional",
 	"password", "pass", "token", "hidden", "empty", "unset", "placeholder",
+	// These follow --password in prose.
+	"option", "flag", "argument", "parameter", "value", "instead", "with", "when", "from", "must", "requires",
 }
 
 // isReference tells the name after the $ of a variable, in any language.

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"sync"
 
-	"github.com/tracectl/tracectl/internal/jsonl"
+	rows "github.com/tracectl/tracectl/internal/convert/braintrust"
 	"github.com/tracectl/tracectl/internal/spans"
 	"github.com/tracectl/tracectl/internal/upload"
 )
@@ -18,19 +18,16 @@ const (
 )
 
 // Send sends spans as whole rows, so that sending them again changes nothing.
-// AppendRow appends a span's row as one JSON object, whose id is the span's.
-func (c *Client) Send(ctx context.Context, target *Target, all []*spans.Span, appendRow func([]byte, *spans.Span) []byte, receipt *upload.Receipt) error {
+// The encoder's destination is set to the target.
+func (c *Client) Send(ctx context.Context, target *Target, all []*spans.Span, encoder rows.Encoder, receipt *upload.Receipt) error {
 	size, err := c.requestSize(ctx)
 	if err != nil {
 		return err
 	}
-	address := jsonl.Append(nil, &target.address)
+	encoder.Destination = target.destination
 	err = upload.Batcher{
 		Size: size, Overhead: len(rowsHead + rowsTail), MaxSpans: maxRows,
-		Append: func(dst []byte, span *spans.Span) []byte {
-			dst = appendRow(append(dst, ','), span)
-			return append(append(dst[:len(dst)-1], ','), address[1:]...)
-		},
+		Append: func(dst []byte, span *spans.Span) []byte { return encoder.AppendRow(append(dst, ','), span) },
 		Post: func(batch upload.Batch) (int, error) {
 			request := c.request(http.MethodPost, "/logs3")
 			request.Body = upload.JoinJSON(rowsHead, batch.Encoded, rowsTail)
@@ -47,7 +44,7 @@ func (c *Client) Send(ctx context.Context, target *Target, all []*spans.Span, ap
 		}
 	}
 	if target.rowURL != "" {
-		receipt.Link = target.rowURL + url.QueryEscape(all[0].ID)
+		receipt.Link = target.rowURL + url.QueryEscape(encoder.RowID(all[0]))
 	}
 	return nil
 }

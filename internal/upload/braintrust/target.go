@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 
+	rows "github.com/tracectl/tracectl/internal/convert/braintrust"
 	"github.com/tracectl/tracectl/internal/upload/transport"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -24,21 +25,13 @@ type Target struct {
 	// URL is the page that shows the rows, and ProjectURL that of their project.
 	URL, ProjectURL string
 
-	address address
+	destination rows.Destination
 	// rowURL lacks only a row's id.
 	rowURL string
 }
 
-// address is the fields by which a row names its target.
-type address struct {
-	Experiment string `json:"experiment_id,omitzero"`
-	Project    string `json:"project_id,omitzero"`
-	Playground string `json:"prompt_session_id,omitzero"`
-	Log        string `json:"log_id,omitzero"`
-}
-
 // Playground returns the target for a playground's logs.
-func Playground(id string) *Target { return &Target{address: address{Playground: id, Log: "x"}} }
+func Playground(id string) *Target { return &Target{destination: rows.Playground(id)} }
 
 // Logs returns the target for a project's logs. It creates a project of a new name.
 func (c *Client) Logs(ctx context.Context, project Named) (*Target, error) {
@@ -50,7 +43,7 @@ func (c *Client) Logs(ctx context.Context, project Named) (*Target, error) {
 		project = Named{registered.Project.ID, cmp.Or(registered.Project.Name, project.Name)}
 	}
 	object := c.objectURL("project_logs", project.ID)
-	target := &Target{Project: project, URL: object, address: address{Project: project.ID, Log: "g"}, rowURL: object + "&id="}
+	target := &Target{Project: project, URL: object, destination: rows.ProjectLogs(project.ID), rowURL: object + "&id="}
 	if project.Name != "" {
 		target.ProjectURL = c.projectURL(project)
 		target.URL = target.ProjectURL + "/logs"
@@ -84,10 +77,10 @@ func (c *Client) Experiment(ctx context.Context, spec ExperimentSpec) (*Target, 
 		return nil, fmt.Errorf("experiment %q: %w", spec.Name, err)
 	}
 	target := &Target{
-		Project:    Named{registered.Project.ID, cmp.Or(registered.Project.Name, spec.Project.Name)},
-		Experiment: Named{registered.Experiment.ID, cmp.Or(registered.Experiment.Name, spec.Name)},
-		address:    address{Experiment: registered.Experiment.ID},
-		rowURL:     c.objectURL("experiment", registered.Experiment.ID) + "&id=",
+		Project:     Named{registered.Project.ID, cmp.Or(registered.Project.Name, spec.Project.Name)},
+		Experiment:  Named{registered.Experiment.ID, cmp.Or(registered.Experiment.Name, spec.Name)},
+		destination: rows.Experiment(registered.Experiment.ID),
+		rowURL:      c.objectURL("experiment", registered.Experiment.ID) + "&id=",
 	}
 	target.ProjectURL = c.projectURL(target.Project)
 	target.URL = target.ProjectURL + "/experiments/" + url.PathEscape(target.Experiment.Name)
