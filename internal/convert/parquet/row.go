@@ -1,0 +1,174 @@
+package parquet
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/semconv"
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// row is one span. Its names and types are a promise. An empty optional string is null.
+type row struct {
+	RunID     string `parquet:"run_id,optional,dict"`
+	SessionID string `parquet:"session_id,dict"`
+	TraceID   string `parquet:"trace_id,dict"`
+	SpanID    string `parquet:"span_id"`
+	ParentID  string `parquet:"parent_span_id,optional,dict"`
+	Subagent  string `parquet:"subagent_id,optional,dict"`
+	Kind      string `parquet:"kind,dict"`
+	Name      string `parquet:"name"`
+
+	// Spark cannot read nanoseconds.
+	Start        int64   `parquet:"start_time,timestamp(microsecond)"`
+	End          int64   `parquet:"end_time,timestamp(microsecond)"`
+	Seconds      float64 `parquet:"duration_seconds"`
+	TimeInferred bool    `parquet:"time_inferred"`
+	Error        string  `parquet:"error,optional"`
+
+	Turn      int32  `parquet:"turn,optional"`
+	StepID    string `parquet:"step_id,optional"`
+	Copied    bool   `parquet:"copied"`
+	Abandoned bool   `parquet:"abandoned"`
+	Scorer    bool   `parquet:"scorer"`
+
+	Agent        string `parquet:"agent,optional,dict"`
+	AgentVersion string `parquet:"agent_version,optional,dict"`
+	Outcome      string `parquet:"outcome,optional,dict"`
+	Cwd          string `parquet:"cwd,optional,dict"`
+
+	Model            string   `parquet:"model,optional,dict"`
+	Provider         string   `parquet:"provider,optional,dict"`
+	ResponseID       string   `parquet:"response_id,optional"`
+	StopReason       string   `parquet:"stop_reason,optional,dict"`
+	Unbounded        bool     `parquet:"unbounded"`
+	TimeToFirstToken *float64 `parquet:"time_to_first_token_seconds"`
+
+	PromptTokens     *int64   `parquet:"prompt_tokens"`
+	CompletionTokens *int64   `parquet:"completion_tokens"`
+	CachedTokens     *int64   `parquet:"cached_tokens"`
+	CacheWrite       *int64   `parquet:"cache_write_tokens"`
+	CacheWrite5m     *int64   `parquet:"cache_write_5m_tokens"`
+	CacheWrite1h     *int64   `parquet:"cache_write_1h_tokens"`
+	ReasoningTokens  *int64   `parquet:"reasoning_tokens"`
+	Cost             *float64 `parquet:"cost_usd"`
+	CostEstimated    bool     `parquet:"cost_estimated"`
+
+	Tool     string `parquet:"tool_name,optional,dict"`
+	CallID   string `parquet:"call_id,optional"`
+	CallKind string `parquet:"call_kind,optional,dict"`
+	Nested   bool   `parquet:"nested"`
+	Command  string `parquet:"command,optional"`
+	Path     string `parquet:"path,optional"`
+	URL      string `parquet:"url,optional"`
+	Server   string `parquet:"mcp_server,optional,dict"`
+	Skill    string `parquet:"skill,optional,dict"`
+	ExitCode *int64 `parquet:"exit_code"`
+
+	Experiment string   `parquet:"experiment,optional,dict"`
+	Dataset    string   `parquet:"dataset,optional,dict"`
+	Case       string   `parquet:"case_name,optional,dict"`
+	Trial      string   `parquet:"trial,optional,dict"`
+	Passed     *bool    `parquet:"passed"`
+	Score      *float64 `parquet:"score"`
+	Labels     string   `parquet:"labels,optional,dict"`
+
+	Input     string `parquet:"input,optional"`
+	Output    string `parquet:"output,optional"`
+	Reasoning string `parquet:"reasoning,optional"`
+}
+
+// textColumns hold text of any length.
+var textColumns = []string{"error", "command", "input", "output", "reasoning"}
+
+// rowOverhead is about what a row takes in memory besides its long texts.
+const rowOverhead = 1 << 10
+
+func (r *row) size() int {
+	return rowOverhead + len(r.Error) + len(r.Command) + len(r.Input) + len(r.Output) + len(r.Reasoning)
+}
+
+// runColumns returns what all the rows of a run repeat, so that queries need no join.
+func runColumns(run *trace.Run) row {
+	shared := row{RunID: valid(run.ID)}
+	if len(run.Labels) > 0 {
+		shared.Labels = jsonl.From(run.Labels).String()
+	}
+	if eval := run.Eval; eval != nil {
+		shared.Experiment, shared.Dataset, shared.Case = valid(eval.Experiment), valid(eval.Dataset), valid(eval.Case)
+		shared.Trial, shared.Passed = valid(eval.Trial), pointer(eval.Passed)
+	}
+	return shared
+}
+
+// setSpan fills in the columns that are the span's own.
+func (r *row) setSpan(span *spans.Span) {
+	facts, usage := &span.Facts, span.Usage
+	r.SessionID, r.TraceID, r.SpanID, r.ParentID = valid(span.Session), span.TraceID, span.ID, span.Parent
+	r.Kind, r.Name, r.Error = string(span.Kind), valid(span.Name), valid(span.Error)
+	r.Start, r.End, r.TimeInferred = span.Start.UnixMicro(), span.End.UnixMicro(), facts.TimeInferred
+	r.Seconds = float64(r.End-r.Start) / float64(time.Second/time.Microsecond)
+	r.Turn, r.StepID = int32(facts.Turn), valid(facts.Step) //nolint:gosec // No run has that many turns.
+	r.Copied, r.Abandoned, r.Scorer = facts.Copied, facts.Abandoned, facts.Purpose == spans.Scorer
+	r.Agent, r.Cwd = valid(span.Agent), valid(facts.Cwd)
+	if span.Kind == spans.Agent {
+		r.AgentVersion, r.Outcome = valid(facts.AgentVersion), valid(facts.Outcome.String())
+	}
+
+	r.Model, r.Provider, r.ResponseID, r.StopReason = valid(span.Model), valid(span.Provider), valid(facts.ResponseID), valid(facts.StopReason)
+	r.Unbounded, r.TimeToFirstToken = facts.Unbounded, pointer(facts.TimeToFirstToken)
+	r.PromptTokens, r.CompletionTokens, r.ReasoningTokens = pointer(usage.Input), pointer(usage.Output), pointer(usage.Reasoning)
+	r.CachedTokens, r.CacheWrite = pointer(usage.CacheRead), pointer(usage.CacheWrite)
+	r.CacheWrite5m, r.CacheWrite1h = pointer(usage.CacheWrite5m), pointer(usage.CacheWrite1h)
+	r.Cost, r.CostEstimated = pointer(span.Cost), span.CostEstimated
+
+	r.Tool, r.CallID, r.CallKind, r.Command = valid(span.Tool), valid(span.CallID), valid(string(facts.CallKind)), facts.Command.String()
+	r.Path, r.URL, r.Server, r.Skill = valid(facts.Path), valid(facts.URL), valid(facts.Server), valid(facts.Skill)
+	if facts.ExitCode.Known {
+		r.ExitCode = new(int64(facts.ExitCode.Value))
+	}
+	if facts.Score != nil {
+		r.Score = pointer(facts.Score.Value)
+	}
+
+	if span.Kind.IsModel() {
+		r.Input, r.Output, r.Reasoning = encodeMessages(span), span.Reply.Text.String(), span.Reply.Reasoning.String()
+	} else {
+		r.Input, r.Output = plain(span.Input), plain(span.Output)
+	}
+}
+
+// encodeMessages leaves the results of calls to those calls' own rows, unless
+// the whole history was asked for.
+func encodeMessages(span *spans.Span) string {
+	type message struct {
+		Role    spans.Role `json:"role"`
+		CallID  string     `json:"tool_call_id,omitzero"`
+		Content trace.Text `json:"content,omitzero"`
+	}
+	if len(span.Messages) == 0 {
+		return ""
+	}
+	messages := make([]message, len(span.Messages))
+	for i, from := range span.Messages {
+		messages[i] = message{Role: from.Role, CallID: from.CallID}
+		if from.Role != spans.Tool || span.Facts.History == spans.HistoryFull {
+			messages[i].Content = from.Text
+		}
+	}
+	return string(jsonl.Append(nil, &messages))
+}
+
+func plain(payload spans.Payload) string { return cmp.Or(payload.Text.String(), payload.JSON.String()) }
+
+// valid replaces invalid UTF-8, for which an engine may refuse the whole file.
+func valid(s string) string { return semconv.ValidString(s) }
+
+func pointer[T any](value trace.Optional[T]) *T {
+	if !value.Known {
+		return nil
+	}
+	return new(value.Value)
+}
