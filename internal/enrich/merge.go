@@ -135,7 +135,13 @@ func isRequest(step *trace.Step) bool { return step.Kind == trace.StepRequest }
 
 // mergeCalls completes the calls that paired, and returns the others.
 func (g *merger) mergeCalls(calls []*trace.Call) (alone []*trace.Call) {
-	for _, call := range calls {
+	lastPaired := -1
+	for i, call := range calls {
+		if g.calls[call] != nil {
+			lastPaired = i
+		}
+	}
+	for i, call := range calls {
 		nested := g.mergeCalls(call.Nested)
 		recorded := g.calls[call]
 		if recorded == nil {
@@ -143,7 +149,9 @@ func (g *merger) mergeCalls(calls []*trace.Call) (alone []*trace.Call) {
 			call.Children = slices.DeleteFunc(call.Children, func(child *trace.Run) bool {
 				return len(g.mergeChild(g.match, child, nil, nil)) == 0
 			})
-			g.reportAlone(call)
+			// Calls with ids can be saved as they end, so their order proves nothing.
+			_, keyed := g.transcript.Keys[call]
+			g.reportAlone(call, g.cut && (!keyed || i > lastPaired))
 			alone = append(alone, call)
 			continue
 		}
@@ -158,9 +166,9 @@ func (g *merger) mergeCalls(calls []*trace.Call) (alone []*trace.Call) {
 	return alone
 }
 
-func (g *merger) reportAlone(call *trace.Call) {
+func (g *merger) reportAlone(call *trace.Call, pastEnd bool) {
 	g.log.Pairing.TranscriptOnly++
-	if g.cut {
+	if pastEnd {
 		g.log.Add(diag.SessionCut, g.at(), "the session stops before the transcript's %s call, which was kept as printed", call.Name)
 	} else {
 		g.log.Add(diag.UnpairedCall, g.at(), "the session lacks this transcript's %s call, which was kept as printed", call.Name)

@@ -71,6 +71,8 @@ type thread struct {
 	early []earlyResult
 	// openers are the steps that began a turn, in order.
 	openers []*trace.Step
+	// unattributed splits the run's by turn.
+	unattributed map[int]trace.Spend
 
 	turn int
 	// turnUsed is set once the turn has a prompt or a request, and turnOver
@@ -85,7 +87,7 @@ type thread struct {
 
 func (c *conversation) newThread(agent string) *thread {
 	run := &trace.Run{Agent: trace.Agent{Name: agentName}}
-	return &thread{conversation: c, run: run, agent: agent, turn: 1, ownCalls: map[string]*call{}}
+	return &thread{conversation: c, run: run, agent: agent, turn: 1, ownCalls: map[string]*call{}, unattributed: map[int]trace.Spend{}}
 }
 
 func (c *conversation) newChild(agent string) *thread {
@@ -125,6 +127,12 @@ func (t *thread) openTurn(kind trace.StepKind, id string, at time.Time, content 
 // setOutcome says how the run ended if nothing more follows.
 func (t *thread) setOutcome(outcome trace.Outcome, why string) {
 	t.run.Outcome, t.run.Error = outcome, why
+}
+
+func (t *thread) addUnattributed(turn int, used trace.Usage) {
+	if spend := (trace.Spend{Usage: used}); !used.IsZero() {
+		t.run.Unattributed, t.unattributed[turn] = t.run.Unattributed.Add(spend), t.unattributed[turn].Add(spend)
+	}
 }
 
 func (t *thread) tick(at time.Time) {

@@ -2,27 +2,26 @@ package claude_test
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/tracectl/tracectl/internal/harness/claude"
-	"github.com/tracectl/tracectl/internal/tracetest"
+	"github.com/tracectl/tracectl/internal/harnesstest"
 	"github.com/tracectl/tracectl/trace"
 )
 
 const golden = "../../../testdata/golden/claude/"
 
-var reader = tracetest.Reader{Harness: claude.Harness}
+var reader = harnesstest.Reader{Harness: claude.Harness}
 
 func enriched(t *testing.T, scenario string) *trace.Run {
 	t.Helper()
-	return reader.Read(t, tracetest.Recorded(t, golden+scenario))
+	return reader.Read(t, harnesstest.Recorded(t, golden+scenario))
 }
 
-// Each outline follows from the scenario's script.
-func TestOutlines(t *testing.T) {
+// Each sketch follows from the scenario's script.
+func TestSketches(t *testing.T) {
 	const (
 		delegation = "> r[agent{> r[shell=0] r[shell=0] r completed} agent{> r[shell=0] r completed}] r[shell=0] r "
 		warmups    = "{> r completed} {> r completed} {> r completed} "
@@ -48,21 +47,17 @@ func TestOutlines(t *testing.T) {
 		"mixed": "> r[shell=0 write] r[agent{> r[shell=0] r[shell=0] r[shell=0] c r completed}] r[shell=3!] c r[shell!] " +
 			"| > r[shell=0] r completed",
 	} {
-		if got := tracetest.Outline(enriched(t, scenario)); got != want {
+		if got := harnesstest.Sketch(enriched(t, scenario)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", scenario, got, want)
 		}
 	}
 }
 
 func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
-	folders, err := filepath.Glob(golden + "*")
-	if err != nil || len(folders) == 0 {
-		t.Fatal("no recordings", err)
-	}
-	for _, folder := range folders {
-		both := tracetest.Recorded(t, folder)
-		for _, files := range []tracetest.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
-			if faults := tracetest.Faults(reader.Read(t, files)); faults != "" {
+	for _, folder := range harnesstest.Glob(t, golden, "*") {
+		both := harnesstest.Recorded(t, folder)
+		for _, files := range []harnesstest.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
+			if faults := harnesstest.Faults(reader.Read(t, files)); faults != "" {
 				t.Errorf("%v: %s", files, faults)
 			}
 			reader.CheckSkim(t, files)
@@ -72,8 +67,8 @@ func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
 
 func TestBothSidesReportOneCostAndTotal(t *testing.T) {
 	for _, scenario := range []string{"basic", "rewind", "subagent-background", "compaction"} {
-		files := tracetest.Recorded(t, golden+scenario)
-		saved, printed := reader.Read(t, tracetest.Files{Session: files.Session}), reader.Read(t, tracetest.Files{Transcripts: files.Transcripts})
+		files := harnesstest.Recorded(t, golden+scenario)
+		saved, printed := reader.Read(t, harnesstest.Files{Session: files.Session}), reader.Read(t, harnesstest.Files{Transcripts: files.Transcripts})
 		if cost := saved.Reported.Cost.Value; cost <= 0 || math.Abs(cost-printed.Reported.Cost.Value) > 1e-9 {
 			t.Errorf("%s: the session reports $%v, and stdout $%v", scenario, cost, printed.Reported.Cost.Value)
 		}
@@ -85,8 +80,8 @@ func TestBothSidesReportOneCostAndTotal(t *testing.T) {
 
 func TestStdoutHasOutputCountsOnlyWithPartialMessages(t *testing.T) {
 	for scenario, known := range map[string]bool{"basic": false, "partial": true} {
-		files := tracetest.Recorded(t, golden+scenario)
-		run := reader.Read(t, tracetest.Files{Transcripts: files.Transcripts})
+		files := harnesstest.Recorded(t, golden+scenario)
+		run := reader.Read(t, harnesstest.Files{Transcripts: files.Transcripts})
 		if got := run.Steps[0].Request.Usage.Output; got.Known != known {
 			t.Errorf("%s: the first request's output is %v", scenario, got)
 		}
@@ -107,14 +102,14 @@ func TestARequestsStartIsInferredInOldReleases(t *testing.T) {
 }
 
 func TestAResultThatAResumeMadeUpEndsNothing(t *testing.T) {
-	if killed := tracetest.Calls(enriched(t, "mixed"))[4]; killed.Result == nil || killed.Interval.Duration().Known {
+	if killed := harnesstest.Calls(enriched(t, "mixed"))[4]; killed.Result == nil || killed.Interval.Duration().Known {
 		t.Errorf("%s has the result %v and the interval %v", killed.Command, killed.Result, killed.Interval)
 	}
 }
 
 func TestWhatCallsActOn(t *testing.T) {
-	read, looked := tracetest.Calls(enriched(t, "image"))[0], tracetest.Calls(enriched(t, "parallel@2.1.200"))
-	got := strings.Join([]string{read.Path, looked[0].Server, looked[4].Command.String(), tracetest.Calls(enriched(t, "skill"))[0].Skill}, "|")
+	read, looked := harnesstest.Calls(enriched(t, "image"))[0], harnesstest.Calls(enriched(t, "parallel@2.1.200"))
+	got := strings.Join([]string{read.Path, looked[0].Server, looked[4].Command.String(), harnesstest.Calls(enriched(t, "skill"))[0].Skill}, "|")
 	if want := "/home/dev/app/m-001.png|demo-db|sleep 0.1; echo m-005|greet"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -124,14 +119,11 @@ func TestWhatCallsActOn(t *testing.T) {
 }
 
 func TestMissingSideFilesCostOnlyThemselves(t *testing.T) {
-	session := tracetest.Recorded(t, golden+"mixed").Session
-	alone := filepath.Join(t.TempDir(), filepath.Base(session))
-	if err := os.WriteFile(alone, tracetest.ReadFile(t, session), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	run := reader.Read(t, tracetest.Files{Session: alone})
+	session := harnesstest.Recorded(t, golden+"mixed").Session
+	alone := harnesstest.Write(t, filepath.Base(session), string(harnesstest.Read(t, session)))
+	run := reader.Read(t, harnesstest.Files{Session: alone})
 	const want = "> r[shell=0 write] r[agent] r[shell=3!] c? r[shell!] | > r[shell=0] r completed"
-	if got, faults := tracetest.Outline(run), tracetest.Faults(run); got != want || faults != "missing-file" {
+	if got, faults := harnesstest.Sketch(run), harnesstest.Faults(run); got != want || faults != "missing-file" {
 		t.Errorf("got %s with %q", got, faults)
 	}
 }

@@ -8,14 +8,16 @@ import (
 
 // side offers a session for joining. Steps and calls have the same ids on both sides.
 func (s *session) side() *enrich.Side {
-	return &enrich.Side{Run: s.main.run, Refine: func(sides []*enrich.Side) {
-		for _, side := range sides {
-			if printed, ok := side.Detail.(*transcript); ok {
+	side := &enrich.Side{Run: s.main.run, UnattributedByTurn: s.main.unattributed}
+	side.Refine = func(transcripts []*enrich.Side) {
+		for _, next := range transcripts {
+			if printed, ok := next.Detail.(*transcript); ok {
 				s.markCutRequests(printed)
 				s.compareOutput(printed)
 			}
 		}
-	}}
+	}
+	return side
 }
 
 // markCutRequests finds the answers that broke off, which stdout cannot tell from

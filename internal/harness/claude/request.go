@@ -179,6 +179,13 @@ func (t *thread) synthetic(e *entry) {
 		t.addText(trace.StepContext, id, e.Timestamp, content)
 		return
 	}
+	if last := t.lastRequest(); last != nil && strings.Contains(headOf(content.Text), "mid-response") {
+		// The failure is that of the answer before it, not of a further request.
+		last.cut = true
+		t.addText(trace.StepContext, id, e.Timestamp, content)
+		t.setOutcome(trace.Failed, content.Text.String())
+		return
+	}
 	failed := &trace.Request{Error: cmp.Or(content.Text.String(), e.Error.Text.String(), "the request failed")}
 	failed.Provider, failed.Model = splitModel(t.run.Agent.Model)
 	if last := t.lastRequest(); last != nil {
@@ -211,7 +218,7 @@ func (t *thread) finishRequest(r *request) {
 	}
 	r.Usage = r.usage.counts()
 	if !r.step.Copied {
-		t.run.Unattributed.Usage = t.run.Unattributed.Usage.Add(r.usage.advisor())
+		t.addUnattributed(r.step.Turn, r.usage.advisor())
 	}
 	switch {
 	case r.StopReason != "":

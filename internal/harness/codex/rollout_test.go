@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracectl/tracectl/internal/tracetest"
+	"github.com/tracectl/tracectl/internal/harnesstest"
 )
 
 func record(kind, payload string, args ...any) string {
@@ -87,9 +87,9 @@ func TestRollouts(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			lines := append([]string{header("s"), prompt("First.")}, c.lines...)
-			files := tracetest.Files{Session: tracetest.WriteLines(t, t.TempDir(), "rollout.jsonl", lines...)}
+			files := harnesstest.Files{Session: harnesstest.WriteLines(t, t.TempDir(), "rollout.jsonl", lines...)}
 			run := reader.Read(t, files)
-			got, faults, input := tracetest.Outline(run), tracetest.Faults(run), run.Spend().Usage.Input.Value
+			got, faults, input := harnesstest.Sketch(run), harnesstest.Faults(run), run.Spend().Usage.Input.Value
 			if got != c.want || faults != c.faults || input != c.input {
 				t.Errorf("got %s, %q, %d tokens\nwant %s, %q, %d tokens", got, faults, input, c.want, c.faults, c.input)
 			}
@@ -99,7 +99,7 @@ func TestRollouts(t *testing.T) {
 }
 
 func TestUnwrappedRollout(t *testing.T) {
-	run := reader.Read(t, tracetest.Files{Session: tracetest.WriteLines(t, t.TempDir(), "rollout.jsonl",
+	run := reader.Read(t, harnesstest.Files{Session: harnesstest.WriteLines(t, t.TempDir(), "rollout.jsonl",
 		`{"id":"s","timestamp":"2025-08-01T00:00:00Z","instructions":null}`,
 		`{"record_type":"state"}`,
 		`{"type":"message","role":"user","content":[{"type":"input_text","text":"<environment_context><cwd>/app</cwd></environment_context>"}]}`,
@@ -108,8 +108,8 @@ func TestUnwrappedRollout(t *testing.T) {
 		`{"type":"function_call_output","call_id":"a","output":"{\"output\":\"no\",\"metadata\":{\"exit_code\":1}}"}`,
 		`{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Empty."}]}`,
 	)})
-	listed := tracetest.Calls(run)[0]
-	if got := tracetest.Outline(run); got != "> r?[shell=1!] r? completed" || listed.Command.String() != "ls" || listed.Cwd != "/app" {
+	listed := harnesstest.Calls(run)[0]
+	if got := harnesstest.Sketch(run); got != "> r?[shell=1!] r? completed" || listed.Command.String() != "ls" || listed.Cwd != "/app" {
 		t.Errorf("got %s, with %q in %q", got, listed.Command, listed.Cwd)
 	}
 }
@@ -117,12 +117,12 @@ func TestUnwrappedRollout(t *testing.T) {
 func TestALoopOfSubagentsEnds(t *testing.T) {
 	folder := t.TempDir()
 	spawning := func(id, child string) string {
-		return tracetest.WriteLines(t, folder, id+".jsonl", header(id), prompt("Go."),
+		return harnesstest.WriteLines(t, folder, id+".jsonl", header(id), prompt("Go."),
 			call("a", "spawn_agent", "{}"), count(1), output("a", `{"agent_id":"`+child+`"}`), event("task_complete"))
 	}
 	spawning("two", "one")
-	run := reader.Read(t, tracetest.Files{Session: spawning("one", "two")})
-	if got, faults := tracetest.Outline(run), tracetest.Faults(run); got != "> r[agent{> r[agent] completed}] completed" || faults != "link-loop" {
+	run := reader.Read(t, harnesstest.Files{Session: spawning("one", "two")})
+	if got, faults := harnesstest.Sketch(run), harnesstest.Faults(run); got != "> r[agent{> r[agent] completed}] completed" || faults != "link-loop" {
 		t.Errorf("got %s with %q", got, faults)
 	}
 }

@@ -1,6 +1,7 @@
-package tracetest
+package harnesstest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,9 +32,7 @@ func Recorded(tb testing.TB, folder string) Files {
 			Session string `json:"session"`
 		} `json:"runs"`
 	}
-	if err := json.Unmarshal(ReadFile(tb, filepath.Join(folder, "truth.json")), &truth); err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, json.Unmarshal(Read(tb, filepath.Join(folder, "truth.json")), &truth))
 	files := Files{Session: filepath.Join(folder, truth.Session)}
 	for _, run := range truth.Runs {
 		if run.Session == truth.Session {
@@ -43,26 +42,12 @@ func Recorded(tb testing.TB, folder string) Files {
 	return files
 }
 
-// ReadFile returns a file's bytes.
-func ReadFile(tb testing.TB, path string) []byte {
-	tb.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return data
-}
-
 // WriteLines writes a file in a folder, and returns its path.
 func WriteLines(tb testing.TB, folder, name string, lines ...string) string {
 	tb.Helper()
 	path := filepath.Join(folder, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		tb.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, os.MkdirAll(filepath.Dir(path), 0o750))
+	Must(tb, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
 	return path
 }
 
@@ -76,9 +61,7 @@ type Reader struct {
 func (r Reader) Read(tb testing.TB, files Files) *trace.Run {
 	tb.Helper()
 	run, err := r.try(tb, files)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, err)
 	return run
 }
 
@@ -101,7 +84,7 @@ func (r Reader) try(tb testing.TB, files Files) (*trace.Run, error) {
 	} else {
 		found, err := r.Harness.Index(tb.Context(), env, source.Named(files.Session))
 		if err != nil || len(found) == 0 {
-			return nil, fmt.Errorf("%s has no session: %w", files.Session, err)
+			return nil, cmp.Or(err, fmt.Errorf("%s has no session", files.Session))
 		}
 		session, err := found[0].Load(tb.Context(), env)
 		if err != nil {
@@ -113,9 +96,7 @@ func (r Reader) try(tb testing.TB, files Files) (*trace.Run, error) {
 	}
 	normalize.Run(run)
 	run.Report = env.Log.Take()
-	if err := run.Validate(); err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, run.Validate())
 	return run, nil
 }
 
@@ -124,7 +105,7 @@ func (r Reader) try(tb testing.TB, files Files) (*trace.Run, error) {
 func (r Reader) Fuzz(f *testing.F, seeds ...string) {
 	for _, folder := range seeds {
 		files := Recorded(f, folder)
-		f.Add(string(ReadFile(f, files.Session)), string(ReadFile(f, files.Transcripts[0])))
+		f.Add(string(Read(f, files.Session)), string(Read(f, files.Transcripts[0])))
 	}
 	f.Fuzz(func(t *testing.T, session, transcript string) {
 		folder := t.TempDir()
@@ -139,8 +120,8 @@ func (r Reader) Fuzz(f *testing.F, seeds ...string) {
 func (r Reader) CheckSkim(t *testing.T, files Files) {
 	t.Helper()
 	whole, skimmed := r.Read(t, files), Reader{r.Harness, true}.Read(t, files)
-	if Outline(whole) != Outline(skimmed) || whole.TreeSpend() != skimmed.TreeSpend() || Faults(whole) != Faults(skimmed) {
+	if Sketch(whole) != Sketch(skimmed) || whole.TreeSpend() != skimmed.TreeSpend() || Faults(whole) != Faults(skimmed) {
 		t.Errorf("%v\nwhole:   %s %v %s\nskimmed: %s %v %s", files,
-			Outline(whole), whole.TreeSpend(), Faults(whole), Outline(skimmed), skimmed.TreeSpend(), Faults(skimmed))
+			Sketch(whole), whole.TreeSpend(), Faults(whole), Sketch(skimmed), skimmed.TreeSpend(), Faults(skimmed))
 	}
 }

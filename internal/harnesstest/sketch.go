@@ -1,4 +1,4 @@
-package tracetest
+package harnesstest
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// Outline sketches a run without its context, such as "> r[shell=0] r | > r! failed".
+// Sketch puts a run on one line, without its context, such as "> r[shell=0] r | > r! failed".
 //
 //	>        a prompt
 //	|        the next turn
@@ -15,7 +15,7 @@ import (
 //	~, x     before a step: copied, abandoned
 //	[a b]    calls by kind: "=N" exit code, "!" failed, "&" background, "?" no result
 //	{...}    a subagent
-func Outline(run *trace.Run) string {
+func Sketch(run *trace.Run) string {
 	var words []string
 	turn := 0
 	for _, step := range run.Steps {
@@ -26,15 +26,15 @@ func Outline(run *trace.Run) string {
 			words = append(words, "|")
 		}
 		turn = step.Turn
-		words = append(words, mark(step.Copied, "~")+mark(step.Abandoned, "x")+outlineStep(step))
+		words = append(words, when(step.Copied, "~")+when(step.Abandoned, "x")+sketchStep(step))
 	}
 	for _, child := range run.Children {
-		words = append(words, "{"+Outline(child)+"}")
+		words = append(words, "{"+Sketch(child)+"}")
 	}
 	return strings.Join(append(words, run.Outcome.String()), " ")
 }
 
-func outlineStep(step *trace.Step) string {
+func sketchStep(step *trace.Step) string {
 	request := step.Request
 	switch {
 	case step.Kind == trace.StepPrompt:
@@ -42,26 +42,19 @@ func outlineStep(step *trace.Step) string {
 	case request == nil:
 		return "c?"
 	}
-	return string(step.Kind[0]) + mark(request.Error != "", "!") + mark(request.Usage.IsZero(), "?") + outlineCalls(request.Calls)
+	return string(step.Kind[0]) + when(request.Error != "", "!") + when(request.Usage.IsZero(), "?") + sketchCalls(request.Calls)
 }
 
-func outlineCalls(calls []*trace.Call) string {
+func sketchCalls(calls []*trace.Call) string {
 	words := make([]string, len(calls))
 	for i, call := range calls {
-		words[i] = string(call.Kind) + mark(call.ExitCode.Known, fmt.Sprint("=", call.ExitCode.Value)) +
-			mark(call.Failed, "!") + mark(call.Background, "&") + mark(call.Result == nil, "?") + outlineCalls(call.Nested)
+		words[i] = string(call.Kind) + when(call.ExitCode.Known, fmt.Sprint("=", call.ExitCode.Value)) +
+			when(call.Failed, "!") + when(call.Background, "&") + when(call.Result == nil, "?") + sketchCalls(call.Nested)
 		for _, child := range call.Children {
-			words[i] += "{" + Outline(child) + "}"
+			words[i] += "{" + Sketch(child) + "}"
 		}
 	}
-	return mark(len(calls) > 0, "["+strings.Join(words, " ")+"]")
-}
-
-func mark(holds bool, sign string) string {
-	if holds {
-		return sign
-	}
-	return ""
+	return when(len(calls) > 0, "["+strings.Join(words, " ")+"]")
 }
 
 // Faults lists the codes that would fail --strict.
