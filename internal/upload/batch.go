@@ -53,7 +53,7 @@ func (b Batcher) Send(all []*spans.Span, receipt *Receipt) error {
 	if err == nil {
 		err = s.flush(len(s.batch.Encoded))
 	}
-	if tooLarge(err) {
+	if TooLarge(err) {
 		err = fmt.Errorf("%w; a smaller --batch-size may pass", err)
 	}
 	switch {
@@ -66,8 +66,8 @@ func (b Batcher) Send(all []*spans.Span, receipt *Receipt) error {
 	}
 }
 
-// tooLarge also knows the Collector's 400 and gRPC's status.
-func tooLarge(err error) bool {
+// TooLarge reports whether a request was refused for its size. It also knows the Collector's 400 and gRPC's status.
+func TooLarge(err error) bool {
 	return err != nil && (transport.StatusOf(err) == http.StatusRequestEntityTooLarge ||
 		strings.Contains(err.Error(), "too large") || strings.Contains(err.Error(), "larger than max"))
 }

@@ -33,6 +33,8 @@ type Receipt struct {
 	ID      string `json:"id"`
 	Source  string `json:"source,omitempty"`
 	TraceID string `json:"trace_id,omitempty"`
+	// Shared marks the receipt for the spans of groups, which are no run.
+	Shared bool `json:"shared,omitempty"`
 	Counts
 	Verified bool           `json:"verified,omitempty"`
 	Link     string         `json:"link,omitempty"`
@@ -60,6 +62,16 @@ func (c *Counts) Add(other Counts) {
 	c.Requests += other.Requests
 	c.Bytes += other.Bytes
 	c.Rejected += other.Rejected
+}
+
+// CountScores counts the scores that go as spans.
+func CountScores(all []*spans.Span) (count int) {
+	for _, span := range all {
+		if span.Kind == spans.Score {
+			count++
+		}
+	}
+	return count
 }
 
 // Warnf notes something that a user should hear of.
@@ -109,10 +121,13 @@ func (q *Queue) Add(ctx context.Context, run *trace.Run) error {
 	return q.start(ctx, job, receipt)
 }
 
-// Close sends the spans that runs share, and waits for everything.
+// Close waits for the runs, and then sends the spans that they share.
 func (q *Queue) Close(ctx context.Context) error {
+	if err := q.drain(0); err != nil {
+		return err
+	}
 	if shared := q.builder.Finish(); len(shared) > 0 {
-		if err := q.start(ctx, Job{Spans: shared}, &Receipt{ID: "the spans of groups"}); err != nil {
+		if err := q.start(ctx, Job{Spans: shared}, &Receipt{ID: "groups", Shared: true}); err != nil {
 			return err
 		}
 	}

@@ -38,11 +38,7 @@ func (c *Client) Send(ctx context.Context, target *Target, all []*spans.Span, en
 	if err != nil {
 		return err
 	}
-	for _, span := range all {
-		if span.Kind == spans.Score {
-			receipt.Scores++
-		}
-	}
+	receipt.Scores += upload.CountScores(all)
 	if target.rowURL != "" {
 		receipt.Link = target.rowURL + url.QueryEscape(encoder.RowID(all[0]))
 	}

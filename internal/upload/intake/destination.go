@@ -1,0 +1,166 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/upload"
+	"github.com/tracectl/tracectl/internal/upload/transport"
+)
+
+// The routes by which a run can go.
+const (
+	ViaATIF  = "atif"
+	ViaOTLP  = "otlp"
+	ViaSpans = "spans"
+)
+
+// retention is how long after its start a span is kept.
+const retention = 90 * 24 * time.Hour
+
+// Destination sends runs to a workspace.
+type Destination struct {
+	Client *Client
+	Via    string
+	// Evaluation is optional. TestCase is by default the name of the run's task.
+	Evaluation, TestCase string
+	// Replace deletes a session that the server has in another form. Verify reads each run back.
+	Replace, Verify bool
+	BatchSize       int
+	Options         format.WriteOptions
+	// Now is the time of the upload.
+	Now time.Time
+
+	// sessions keep two runs of one session from both finding it absent.
+	sessions [256]sync.Mutex
+	// claimed has the sessions that this upload has sent, if it may delete any.
+	claimed sync.Map
+}
+
+// payload is a run in the form of one route.
+type payload interface {
+	// rootID is the id that the run's top span will have.
+	rootID() string
+	// holds reports whether a stored row of the session belongs to this run.
+	holds(storedRow) bool
+	// stale counts the stored rows of the session that would stay beside the new ones.
+	stale(ctx context.Context, stored []storedRow) (int, error)
+	send(ctx context.Context, receipt *upload.Receipt) error
+	// expected is what the server should have afterwards.
+	expected() tally
+}
+
+// Send implements [upload.Destination].
+func (d *Destination) Send(ctx context.Context, job upload.Job, receipt *upload.Receipt) error {
+	if job.Run == nil {
+		return d.spanPayload(job, evaluationContext{}).send(ctx, receipt)
+	}
+	session, evaluation := job.Root().Session, d.evaluationOf(job, receipt)
+	var p payload = d.spanPayload(job, evaluation)
+	if d.Via == ViaATIF {
+		document, err := newDocumentPayload(d.Client, job, evaluation, receipt)
+		if err != nil {
+			return err
+		}
+		p, receipt.TraceID = document, session
+	}
+	if started := job.Root().Start; d.Now.Sub(started) > retention {
+		receipt.Warnf("it began on %s, and Intake keeps a span for only 90 days from its start", started.UTC().Format(time.DateOnly))
+	}
+
+	lock := &d.sessions[crc32.ChecksumIEEE([]byte(session))%uint32(len(d.sessions))]
+	lock.Lock()
+	defer lock.Unlock()
+	if err := d.makeWay(ctx, session, p, receipt); err != nil {
+		return err
+	}
+	if err := p.send(ctx, receipt); err != nil {
+		return err
+	}
+	results := resultsOf(job.Run.Eval, receipt)
+	if err := d.Client.postResults(ctx, results, session, p.rootID(), receipt); err != nil {
+		return err
+	}
+	receipt.Link = d.Client.url + "/sessions/" + url.PathEscape(session)
+	if !d.Verify || d.Client.http.DryRun() {
+		return nil
+	}
+	err := d.Client.verify(ctx, session, p, results)
+	receipt.Verified = err == nil
+	return err
+}
+
+func (d *Destination) evaluationOf(job upload.Job, receipt *upload.Receipt) evaluationContext {
+	if d.Evaluation == "" {
+		return evaluationContext{}
+	}
+	name := d.TestCase
+	if job.Run.Eval != nil {
+		name = cmp.Or(name, job.Run.Eval.Case)
+	}
+	if name == "" {
+		name = job.Root().Session
+		receipt.Warnf("it names no task, so its session's id is its test case; --test-case gives a name")
+	}
+	return evaluationContext{d.Evaluation, name, d.Evaluation, name}
+}
+
+// makeWay refuses to add to a session whose old rows would then be counted beside the new.
+func (d *Destination) makeWay(ctx context.Context, session string, p payload, receipt *upload.Receipt) error {
+	if d.Client.http.DryRun() {
+		return nil
+	}
+	sentBefore := false
+	if d.Replace {
+		_, sentBefore = d.claimed.LoadOrStore(session, true)
+	}
+	stored, err := d.Client.session(ctx, session, "summary")
+	stale := 0
+	if err == nil && len(stored) > 0 {
+		stale, err = p.stale(ctx, stored)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("could not see whether Intake has the session already: %w", err)
+	case stale == 0:
+		d.noteMove(stored, p, receipt)
+		return nil
+	case sentBefore:
+		return errors.New("another run of this upload has the same session id; send the whole session, or only one of them")
+	case !d.Replace:
+		return fmt.Errorf("session %s is in Intake in another form, and %d of its spans would stay and be counted twice; "+
+			"--replace deletes the session first, or use another --workspace", session, stale)
+	}
+	if err := d.Client.call(ctx, http.MethodDelete, "/sessions/"+url.PathEscape(session), nil, nil); err != nil {
+		if transport.StatusOf(err)/100 == 4 {
+			err = fmt.Errorf("%w; that needs a newer server and the Admin role, so else use another --workspace", err)
+		}
+		return fmt.Errorf("could not delete the session's older form: %w", err)
+	}
+	receipt.Warnf("the %d spans that Intake had of its session were deleted", len(stored))
+	return nil
+}
+
+func (d *Destination) noteMove(stored []storedRow, p payload, receipt *upload.Receipt) {
+	for _, row := range stored {
+		if was := cmp.Or(row.Evaluation.Name, row.Evaluation.OlderName); row.ID == p.rootID() && was != "" && was != d.Evaluation {
+			receipt.Warnf("it leaves evaluation %s, as a session is in only one", d.Client.http.Quote(was))
+		}
+	}
+}
+
+// Links returns the evaluation's address in the API.
+func (d *Destination) Links() []string {
+	if d.Evaluation == "" {
+		return nil
+	}
+	return []string{d.Client.url + "/evaluations/" + url.PathEscape(d.Evaluation)}
+}

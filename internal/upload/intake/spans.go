@@ -1,0 +1,124 @@
+package intake
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	rows "github.com/tracectl/tracectl/internal/convert/intake"
+	encoding "github.com/tracectl/tracectl/internal/convert/otlp"
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/spans"
+	"github.com/tracectl/tracectl/internal/upload"
+	"github.com/tracectl/tracectl/internal/upload/otlp"
+	"github.com/tracectl/tracectl/internal/upload/transport"
+)
+
+const (
+	ownSource = "tracectl"
+	spansHead = `{"source":"` + ownSource + `","spans":[`
+	spansTail = `]}`
+	maxSpans  = 1000
+)
+
+// spanPayload is a run for the two routes on which we choose the ids, so that a span replaces its older form.
+type spanPayload struct {
+	client    *Client
+	job       upload.Job
+	options   format.WriteOptions
+	source    string
+	batchSize int
+}
+
+func (d *Destination) spanPayload(job upload.Job, evaluation evaluationContext) *spanPayload {
+	p := &spanPayload{d.Client, job, d.Options, ownSource, d.BatchSize}
+	if d.Via == ViaOTLP {
+		p.source = "otel"
+	}
+	if evaluation.Name == "" {
+		return p
+	}
+	p.options.Resource = map[string]string{}
+	maps.Copy(p.options.Resource, d.Options.Resource)
+	maps.Copy(p.options.Resource, map[string]string{
+		"nemo.evaluation.name": evaluation.Name, "nemo.experiment.id": evaluation.Name,
+		"nemo.test_case.name": evaluation.Case, "nemo.test_case.id": evaluation.Case,
+	})
+	// A span's own test case would win over the resource's.
+	if root := *job.Root(); root.Facts.Eval != nil && root.Facts.Eval.Case != evaluation.Case {
+		root.Facts.Eval = new(*root.Facts.Eval)
+		root.Facts.Eval.Case = evaluation.Case
+		p.job.Spans = slices.Concat([]*spans.Span{&root}, job.Spans[1:])
+	}
+	return p
+}
+
+func (p *spanPayload) rootID() string { return p.job.Root().ID }
+
+func (p *spanPayload) holds(row storedRow) bool { return row.Trace == p.job.Root().TraceID }
+
+func (p *spanPayload) stale(_ context.Context, stored []storedRow) (int, error) {
+	ids := make(map[string]bool, len(p.job.Spans))
+	for _, span := range p.job.Spans {
+		ids[span.ID] = true
+	}
+	stale := 0
+	for _, row := range stored {
+		if row.Source == "atif" || p.holds(row) && (row.Source != p.source || !ids[row.ID]) {
+			stale++
+		}
+	}
+	return stale, nil
+}
+
+func (p *spanPayload) expected() (want tally) {
+	for _, span := range p.job.Spans {
+		want.add(span.Kind == spans.Call && !span.Facts.Copied, span.Error != "", span.Usage.Input.Value, span.Usage.Output.Value)
+	}
+	return want
+}
+
+func (p *spanPayload) send(ctx context.Context, receipt *upload.Receipt) error {
+	if p.source != ownSource {
+		return otlp.Export(p.job, encoding.EncodingProto, p.options, p.batchSize, receipt, func(request transport.Request, count int) error {
+			return p.client.export(ctx, request, count)
+		})
+	}
+	encoder := rows.NewEncoder(p.options)
+	return upload.Batcher{
+		Size: p.batchSize, Overhead: len(spansHead + spansTail), MaxSpans: maxSpans,
+		Append: func(dst []byte, span *spans.Span) []byte { return encoder.AppendSpan(append(dst, ','), span) },
+		Post: func(batch upload.Batch) (int, error) {
+			body := upload.JoinJSON(spansHead, batch.Encoded, spansTail)
+			return len(body), p.client.ingest(ctx, "/ingest/spans", body)
+		},
+	}.Send(p.job.Spans, receipt)
+}
+
+// export posts count spans as OTLP. The answer is a 200 even if they were dropped.
+func (c *Client) export(ctx context.Context, request transport.Request, count int) error {
+	request.URL, request.Assumed = c.url+"/ingest/otlp/v1/traces", "{}"
+	reply, err := c.http.Do(ctx, request)
+	if err != nil || len(reply.Body) == 0 {
+		return advise(err)
+	}
+	listed, err := c.listedErrors(reply.Body)
+	if err != nil || len(listed) == 0 {
+		return err
+	}
+	if i := slices.IndexFunc(listed, func(text string) bool { return strings.HasPrefix(text, "evaluation ") }); i >= 0 {
+		return &upload.Rejection{Spans: count, Reason: c.http.Quote(listed[i]) + "; " + createAdvice}
+	}
+	return &upload.Rejection{Spans: len(listed), Reason: c.http.Quote(strings.Join(listed, "; "))}
+}
+
+func (c *Client) listedErrors(body []byte) ([]string, error) {
+	var reply struct{ Errors []string }
+	if json.Unmarshal(body, &reply) != nil {
+		return nil, fmt.Errorf("the reply is not Intake's; check the endpoint. It begins %q", c.http.Quote(string(body)))
+	}
+	return reply.Errors, nil
+}

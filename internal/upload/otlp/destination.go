@@ -1,0 +1,153 @@
+package otlp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	encoding "github.com/tracectl/tracectl/internal/convert/otlp"
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/upload"
+	"github.com/tracectl/tracectl/internal/upload/transport"
+)
+
+// Destination is a receiver.
+type Destination struct {
+	config    *Config
+	client    *transport.Client
+	options   format.WriteOptions
+	batchSize int
+}
+
+// New returns a Destination. It makes no connection yet.
+func New(config *Config, options format.WriteOptions, batchSize int) (*Destination, error) {
+	client := transport.New(config.transport, config.keys)
+	return &Destination{config, client, options, batchSize}, client.Allows(config.url)
+}
+
+// Send implements [upload.Destination].
+func (d *Destination) Send(ctx context.Context, job upload.Job, receipt *upload.Receipt) error {
+	spelling := encoding.EncodingProto
+	if d.config.protocol == HTTPJSON {
+		spelling = encoding.EncodingJSON
+	}
+	err := Export(job, spelling, d.options, d.batchSize, receipt, func(request transport.Request, _ int) error {
+		request.URL = d.config.url.String()
+		maps.Copy(request.Header, d.config.public)
+		post := d.postHTTP
+		if d.config.protocol == GRPC {
+			post = d.postGRPC
+		}
+		partial, err := post(ctx, request)
+		switch reason := d.client.Quote(partial.message); {
+		case err != nil:
+			return err
+		case partial.rejected > 0:
+			return &upload.Rejection{Spans: partial.rejected, Reason: cmp.Or(reason, "it gave no reason")}
+		case reason != "":
+			receipt.Warnf("the server warns: %s", reason)
+		}
+		return nil
+	})
+	if err == nil {
+		receipt.Scores = upload.CountScores(job.Spans)
+	}
+	return err
+}
+
+// Export passes a job to post as export requests that lack only their URL, each with its number of spans.
+func Export(job upload.Job, spelling encoding.Encoding, options format.WriteOptions, size int, receipt *upload.Receipt, post func(transport.Request, int) error) error {
+	agent := job.Root().Agent
+	encoder := encoding.NewEncoder(spelling, options)
+	envelope := encoder.Envelope(agent)
+	return upload.Batcher{
+		Size: size, Overhead: envelope.Overhead(), Append: encoder.AppendSpan,
+		Post: func(batch upload.Batch) (int, error) {
+			body := envelope.Append(make([]byte, 0, len(batch.Encoded)+envelope.Overhead()), batch.Encoded)
+			return len(body), post(transport.Request{
+				Method: http.MethodPost, Header: http.Header{"Content-Type": {spelling.ContentType()}}, Body: body,
+				Preview: func() []byte {
+					readable := encoding.NewEncoder(encoding.EncodingJSON, options)
+					var encoded []byte
+					for _, span := range batch.Spans {
+						encoded = readable.AppendSpan(encoded, span)
+					}
+					return readable.Envelope(agent).Append(nil, encoded)
+				},
+			}, len(batch.Spans))
+		},
+	}.Send(job.Spans, receipt)
+}
+
+// partialSuccess is what a receiver says about a request that it took.
+type partialSuccess struct {
+	rejected int
+	message  string
+}
+
+func (d *Destination) postHTTP(ctx context.Context, request transport.Request) (partial partialSuccess, err error) {
+	request.Gzip = d.config.gzip
+	request.Check = func(reply *transport.Reply) (err error) {
+		partial, err = readReply(reply)
+		return err
+	}
+	_, err = d.client.Do(ctx, request)
+	return partial, err
+}
+
+// readReply goes by the body, as receivers do not all answer in the request's encoding.
+func readReply(reply *transport.Reply) (partialSuccess, error) {
+	var answer struct {
+		Camel *jsonPartial `json:"partialSuccess"`
+		Snake *jsonPartial `json:"partial_success"`
+		// Errors is Intake's, with one for each span that it dropped.
+		Errors []string `json:"errors"`
+	}
+	switch kind := reply.Header.Get("Content-Type"); {
+	case json.Unmarshal(reply.Body, &answer) == nil:
+		if len(answer.Errors) > 0 {
+			return partialSuccess{len(answer.Errors), answer.Errors[0]}, nil
+		}
+		partial := cmp.Or(answer.Camel, answer.Snake, &jsonPartial{})
+		rejected, _ := cmp.Or(partial.Rejected, partial.SnakeRejected).Int64() // An absent count is 0.
+		return partialSuccess{int(rejected), cmp.Or(partial.Message, partial.SnakeMessage)}, nil
+	case strings.HasPrefix(kind, "text/html") && len(reply.Body) > 0 && strings.HasPrefix(strings.TrimSpace(string(reply.Body)), "<"):
+		return partialSuccess{}, errors.New("the reply is a web page, so this is no OTLP receiver; check the endpoint")
+	case strings.Contains(kind, "json") && len(reply.Body) > 0 && reply.Body[0] == '{' && !json.Valid(reply.Body):
+		return partialSuccess{}, fmt.Errorf("the reply is damaged, so it is not known what arrived (%d bytes that are not JSON)", len(reply.Body))
+	default:
+		return protoPartial(reply.Body), nil
+	}
+}
+
+type jsonPartial struct {
+	Rejected      json.Number `json:"rejectedSpans"`
+	Message       string      `json:"errorMessage"`
+	SnakeRejected json.Number `json:"rejected_spans"`
+	SnakeMessage  string      `json:"error_message"`
+}
+
+// protoPartial reads an ExportTraceServiceResponse.
+func protoPartial(response []byte) partialSuccess {
+	partial := field(response, 1)
+	return partialSuccess{int(number(partial, 1)), string(field(partial, 2))}
+}
+
+func field(message []byte, at protowire.Number) []byte {
+	if values := transport.ProtoFields(message, at); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return nil
+}
+
+func number(message []byte, at protowire.Number) uint64 {
+	value, _ := protowire.ConsumeVarint(field(message, at))
+	return min(value, 1<<31-1)
+}
