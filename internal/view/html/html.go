@@ -64,8 +64,8 @@ func (i *index) Bytes() []byte {
 
 // writeData writes a value as a block that is parsed and never run. It holds no
 // "<", so nothing in it can end the block.
-func writeData[T any](w io.Writer, class string, value *T) {
-	writeBytes(w, []byte(`<script type="application/json" class="`+class+`">`))
+func writeData[T any](w io.Writer, part string, value *T) {
+	writeBytes(w, []byte(`<script type="application/json" data-part="`+part+`">`))
 	writeBytes(w, bytes.ReplaceAll(jsonl.Append(nil, value), []byte("<"), []byte(`\u003c`)))
 	writeBytes(w, []byte("</script>\n"))
 }

@@ -80,7 +80,7 @@ const ICONS = new Map(Object.entries({
   message: 'M3 4.5h10M3 8h10M3 11.5h6',
   compaction: 'M2.5 8h11M5.5 2.5L8 5l2.5-2.5M5.5 13.5L8 11l2.5 2.5',
   eval: 'M5.5 2h5M6.5 2v4.5L3 13.5h10L9.5 6.5V2M4.5 10.5h7',
-  score: 'M8 2a6 6 0 100 12A6 6 0 008 2M5.5 8.2l1.8 1.8l3.2-3.6',
+  score: 'M3.3 13a6 6 0 119.4 0zM8 10l2.5-3.5',
   setup: 'M5 3l8 5l-8 5z',
   teardown: 'M4 4h8v8H4z',
   shell: 'M3 4l4 4l-4 4M8.5 12.5H13',

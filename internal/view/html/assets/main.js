@@ -1,8 +1,8 @@
 // Shows what the address names: "#run=2&row=15". A run's rows are parsed only when it is opened.
 
 /** @type {Summary[]} */
-const summaries = Array.from(document.querySelectorAll('script.summary'), (block) => JSON.parse(block.textContent ?? ''))
-const timelines = document.querySelectorAll('script.timeline')
+const summaries = Array.from(document.querySelectorAll('[data-part=summary]'), (block) => JSON.parse(block.textContent ?? ''))
+const timelines = document.querySelectorAll('[data-part=timeline]')
 
 /** @type {RunView | IndexView | undefined} */
 let currentView

@@ -14,7 +14,7 @@ class Tree {
     }
     // An agent fails because something in it did. That is the better place to land.
     const failed = this.rows.filter((row) => (row.failed || row.unfinished) && !row.copied)
-    const causes = failed.filter((row) => row.parent && row.name !== 'task')
+    const causes = failed.filter((row) => row.parent && !(row.kind === 'agent' && row.parent.kind === 'eval'))
     this.failures = causes.length ? causes : failed
 
     /** @type {Set<TreeRow>} */

@@ -121,7 +121,7 @@ class Waterfall {
     const bar = el('span', classes('bar', row.inferred && 'inferred', row.end === row.start && 'instant', CONTAINERS.has(row.kind) && 'container'))
     bar.style.left = cssPercent(left)
     bar.style.width = cssPercent(right - left)
-    if (row.firstToken && this.axis.timed) bar.style.setProperty('--wait', cssPercent((this.axis.at(row.start + row.firstToken) - left) / (right - left)))
+    if (row.firstToken && this.axis.timed && right > left) bar.style.setProperty('--wait', cssPercent((this.axis.at(row.start + row.firstToken) - left) / (right - left)))
 
     const took = el('span', 'took', this.axis.timed && elapsed(row))
     const room = 52 / width
