@@ -18,7 +18,7 @@ type selectFlags struct {
 	cmd                            *cobra.Command
 	since, until, tz, harness, cwd string
 	outcomes                       []string
-	last                           int
+	last                           selection.Last
 
 	// zone and filter are set by parse.
 	zone   *time.Location
@@ -34,7 +34,7 @@ func (f *selectFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.harness, "harness", "", "pick the runs of the harness `NAME`: "+strings.Join(formats.HarnessNames(), ", "))
 	flags.StringVar(&f.cwd, "cwd", "", "pick the runs that worked in `DIR` or below it")
 	flags.StringSliceVar(&f.outcomes, "outcome", nil, "pick the runs with this `OUTCOME`: "+strings.Join(selection.Outcomes, ", ")+" (repeatable)")
-	flags.IntVar(&f.last, "last", 0, "pick the most recent run, or the `N` most recent")
+	flags.IntVar(&f.last.N, "last", 0, "pick the most recent run, or the `N` most recent")
 	flags.Lookup("last").NoOptDefVal = "1"
 	complete(cmd, "harness", formats.HarnessNames()...)
 	complete(cmd, "outcome", selection.Outcomes...)
@@ -61,8 +61,8 @@ func (f *selectFlags) parse() error {
 	} else if f.harness != "" {
 		return usagef("--harness: %q is not a harness; use %s", f.harness, strings.Join(formats.HarnessNames(), ", "))
 	}
-	if f.last < 1 && f.cmd.Flags().Changed("last") {
-		return usagef("--last: want a number of runs, not %d", f.last)
+	if f.last.N < 1 && f.cmd.Flags().Changed("last") {
+		return usagef("--last: want a number of runs, not %d", f.last.N)
 	}
 	f.zone = zone
 	return nil
@@ -74,6 +74,9 @@ func (f *selectFlags) apply(options *batch.Options) error {
 		return err
 	}
 	options.Harness, options.UpdatedSince = f.harness, f.filter.Window.Since
+	if f.last.N > 0 {
+		options.Enough = f.last.Settled
+	}
 	kept := options.Keep
 	options.Keep = func(run *trace.Run) bool { return f.filter.Keep(run) && (kept == nil || kept(run)) }
 	return nil
@@ -81,8 +84,8 @@ func (f *selectFlags) apply(options *batch.Options) error {
 
 // narrow applies what can be decided only from all the runs, and says if none is left.
 func (f *selectFlags) narrow(runs iter.Seq2[*trace.Run, error]) iter.Seq2[*trace.Run, error] {
-	if f.last > 0 {
-		runs = selection.Last(runs, f.last)
+	if f.last.N > 0 {
+		runs = f.last.Of(runs)
 	}
 	return func(yield func(*trace.Run, error) bool) {
 		none := true

@@ -3,11 +3,10 @@ package selection
 
 import (
 	"fmt"
-	"iter"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tracectl/tracectl/trace"
 )
@@ -57,8 +56,8 @@ func (f Filter) Keep(run *trace.Run) bool {
 		(f.Window.IsOpen() || activeIn(f.Window, run))
 }
 
-func asFolder(path string) string {
-	return strings.TrimRight(strings.ReplaceAll(path, `\`, "/"), "/") + "/"
+func asFolder(name string) string {
+	return strings.TrimRight(path.Clean(strings.ReplaceAll(name, `\`, "/")), "/") + "/"
 }
 
 func activeIn(window Window, root *trace.Run) bool {
@@ -80,37 +79,4 @@ func Extent(run *trace.Run) trace.Interval {
 		return eval.Setup.Union(eval.Task).Union(eval.Teardown).Union(eval.Scoring)
 	}
 	return extent
-}
-
-// Last yields the n runs that were active most recently, oldest first, and holds
-// no more than that many. Errors pass through at once.
-func Last(runs iter.Seq2[*trace.Run, error], n int) iter.Seq2[*trace.Run, error] {
-	type dated struct {
-		run *trace.Run
-		end time.Time
-	}
-	return func(yield func(*trace.Run, error) bool) {
-		var latest []dated
-		for run, err := range runs {
-			if err != nil {
-				if !yield(nil, err) {
-					return
-				}
-				continue
-			}
-			end := Extent(run).End
-			at := len(latest)
-			for at > 0 && latest[at-1].end.After(end) {
-				at--
-			}
-			if latest = slices.Insert(latest, at, dated{run, end}); len(latest) > n {
-				latest = slices.Delete(latest, 0, 1)
-			}
-		}
-		for _, kept := range latest {
-			if !yield(kept.run, nil) {
-				return
-			}
-		}
-	}
 }
