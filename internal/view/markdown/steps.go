@@ -26,16 +26,29 @@ func (w *writer) run(run *trace.Run) {
 		own = len(run.Steps)
 	}
 	if own > 0 {
-		w.fold(display.Plural(own, "step")+" copied from another session", false, func() {
-			for _, step := range run.Steps[:own] {
-				w.step(step, run.Cwd)
-			}
-		})
+		w.foldSteps("copied from another session", run.Steps[:own], run.Cwd)
 	}
-	for _, step := range run.Steps[own:] {
-		w.step(step, run.Cwd)
+	for rest := run.Steps[own:]; len(rest) > 0; {
+		context := 0
+		for context < len(rest) && rest[context].Kind == trace.StepContext {
+			context++
+		}
+		if context > 1 {
+			w.foldSteps("of context from the harness", rest[:context], run.Cwd)
+		} else {
+			w.step(rest[0], run.Cwd)
+		}
+		rest = rest[max(context, 1):]
 	}
 	w.subagents(run.Children)
+}
+
+func (w *writer) foldSteps(about string, steps []*trace.Step, cwd string) {
+	w.fold("<i>"+display.Plural(len(steps), "step")+" "+about+"</i>", false, func() {
+		for _, step := range steps {
+			w.step(step, cwd)
+		}
+	})
 }
 
 func (w *writer) step(step *trace.Step, cwd string) {

@@ -59,18 +59,33 @@ func (o *outliner) run(run *trace.Run, isRoot bool) []*node {
 		if isRoot && i == len(run.Steps)-1 && step.Kind == trace.StepRequest {
 			n.text.lines = answerLines
 		}
-		if step.Copied && !o.Full {
-			first := n.number
-			for i+1 < len(run.Steps) && run.Steps[i+1].Copied {
-				i++
-				o.step(run, run.Steps[i], model) // for its numbers
+		if alike := foldable(run.Steps[i:]); alike > 0 && !o.Full {
+			for _, folded := range run.Steps[i+1 : i+alike] {
+				o.step(run, folded, model) // for its numbers
 			}
-			text := display.Plural(o.steps-first+1, "step") + " copied from " + cmp.Or(display.Line(run.ForkedFrom), "another session")
-			n = &node{number: first, mark: Span{"⋮", Dim}, text: block{Span: Span{text, Dim}, lines: 1}}
+			i += alike - 1
+			text := display.Plural(alike, "step") + " of context from the harness"
+			if step.Copied {
+				text = display.Plural(alike, "step") + " copied from " + cmp.Or(display.Line(run.ForkedFrom), "another session")
+			}
+			n = &node{number: n.number, mark: Span{"⋮", Dim}, text: block{Span: Span{text, Dim}, lines: 1}}
 		}
 		nodes = append(nodes, n)
 	}
 	return append(nodes, o.subagents(run.Children)...)
+}
+
+// foldable counts the first steps if a brief view gives them one line together:
+// copied history, or several pieces of context.
+func foldable(steps []*trace.Step) int {
+	copied, n := steps[0].Copied, 0
+	for n < len(steps) && steps[n].Copied == copied && (copied || steps[n].Kind == trace.StepContext) {
+		n++
+	}
+	if n == 1 && !copied {
+		return 0
+	}
+	return n
 }
 
 func (o *outliner) step(run *trace.Run, step *trace.Step, usualModel string) *node {

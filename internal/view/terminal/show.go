@@ -29,7 +29,7 @@ func Show(w io.Writer, run *trace.Run, screen Screen, options ShowOptions) error
 	nodes := outline.run(run, true)
 	out := bufio.NewWriter(w)
 	if options.Step == 0 {
-		fmt.Fprintln(out, screen.Facts(append(overview(run, screen, options.Prices), evalFacts(run.Eval, options)...)))
+		fmt.Fprintln(out, screen.Facts(append(overview(run, screen, options.Prices), evalFacts(run, options)...)))
 	} else if step := findStep(nodes, options.Step); step != nil {
 		nodes = []*node{step}
 	} else {
@@ -69,7 +69,8 @@ func overview(run *trace.Run, screen Screen, prices *price.Table) []Fact {
 	}
 }
 
-func evalFacts(eval *trace.Eval, options ShowOptions) []Fact {
+func evalFacts(run *trace.Run, options ShowOptions) []Fact {
+	eval := run.Eval
 	if eval == nil {
 		return nil
 	}
@@ -95,7 +96,20 @@ func evalFacts(eval *trace.Eval, options ShowOptions) []Fact {
 			}
 		}
 	}
-	return facts
+	return append(facts, judgeFact(price.Judges(run), options.Prices))
+}
+
+func judgeFact(judges []*trace.Judge, prices *price.Table) Fact {
+	if len(judges) == 0 {
+		return Fact{}
+	}
+	var usage trace.Usage
+	var cost price.Sum
+	for _, judge := range judges {
+		usage = usage.Add(judge.Usage)
+		cost.Add(new(prices.JudgeCharge(judge)))
+	}
+	return Fact{"Judges", []Span{{Text: display.Plural(len(judges), "request")}, {Text: display.Tokens(usage)}, {Text: cost.String()}, {"not counted above", Dim}}}
 }
 
 // Outcome is the name of an outcome, in its colour.
