@@ -77,7 +77,8 @@ type Collector struct {
 	groups   map[string]*Group
 	unpriced map[string]bool
 
-	requests map[key]struct{}
+	// requests holds each request that was counted, with its trial if it has one.
+	requests map[key]key
 	members  map[membership]struct{}
 }
 
@@ -94,7 +95,7 @@ func NewCollector(options Options) *Collector {
 		report:   Report{By: options.By},
 		groups:   map[string]*Group{},
 		unpriced: map[string]bool{},
-		requests: map[key]struct{}{},
+		requests: map[key]key{},
 		members:  map[membership]struct{}{},
 	}
 }
@@ -105,10 +106,18 @@ func (c *Collector) Add(run *trace.Run) {
 	if len(d.entries) == 0 && c.options.Window.Holds(d.start) {
 		c.join(d, &entry{charge: price.Charge{Model: d.model, At: d.start}})
 	}
+	var owner key
+	if d.trial != nil {
+		owner = d.key
+	}
 	for i := range d.entries {
 		e := &d.entries[i]
 		if !c.options.Window.Holds(e.charge.At) {
 			continue
+		}
+		// No trial copies another, though a local model server may give them the same ids.
+		if other := c.requests[e.key]; other != 0 && owner != 0 && other != owner {
+			e.key ^= owner
 		}
 		if _, counted := c.requests[e.key]; counted {
 			c.report.Duplicates += count(e.bounded)
@@ -120,7 +129,7 @@ func (c *Collector) Add(run *trace.Run) {
 	// Within one run, requests that look alike are still several.
 	for i := range d.entries {
 		if e := &d.entries[i]; c.options.Window.Holds(e.charge.At) {
-			c.requests[e.key] = struct{}{}
+			c.requests[e.key] = cmp.Or(c.requests[e.key], owner)
 		}
 	}
 }

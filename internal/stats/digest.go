@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/display"
 	"github.com/tracectl/tracectl/internal/price"
 	"github.com/tracectl/tracectl/internal/selection"
@@ -26,7 +27,10 @@ type digest struct {
 
 type trial struct {
 	passed trace.Optional[bool]
-	scores map[string]float64
+	// byScore is set if the runner gave no verdict, and passed comes from a score.
+	byScore bool
+	noTrace bool
+	scores  map[string]float64
 }
 
 // entry is a request with its calls, or a run's unattributed spend.
@@ -93,15 +97,36 @@ func (d *digest) addEval(root *trace.Run, prices *price.Table) {
 	eval := root.Eval
 	d.key = identity{scope: eval.Experiment + "\x00" + eval.Case + "\x00" + eval.Trial, id: root.ID}.key()
 	d.evalCase = eval.Case
-	d.trial = &trial{passed: eval.Passed, scores: map[string]float64{}}
+	d.trial = &trial{passed: eval.Passed, noTrace: lacksTrace(root), scores: map[string]float64{}}
 	for _, score := range eval.Scores {
 		if score.Value.Known {
 			d.trial.scores[score.Name] = score.Value.Value
 		}
 	}
+	if score, ok := mainScore(d.trial.scores); ok && !eval.Passed.Known {
+		d.trial.passed, d.trial.byScore = trace.Some(score >= fullMarks), true
+	}
 	for _, judge := range price.Judges(root) {
 		d.judges = append(d.judges, entry{charge: prices.JudgeCharge(judge), bounded: true, duration: judge.Interval.Duration()})
 	}
+}
+
+// fullMarks is the least score that passes a trial which has no verdict.
+const fullMarks = 1
+
+// mainScore is the one named "reward", or the only one.
+func mainScore(scores map[string]float64) (float64, bool) {
+	for name, score := range scores {
+		if name == "reward" || len(scores) == 1 {
+			return score, true
+		}
+	}
+	return 0, false
+}
+
+func lacksTrace(trial *trace.Run) bool {
+	return len(trial.Steps) == 0 || trial.Report != nil && slices.ContainsFunc(trial.Report.Diagnostics,
+		func(found trace.Diagnostic) bool { return found.Code == string(diag.NoTrace) })
 }
 
 // identify picks what a copy of a request shares with the original, and no

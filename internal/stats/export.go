@@ -50,7 +50,9 @@ type record struct {
 	UnpricedTokens integer `json:"unpriced_tokens,omitzero"`
 
 	Trials   integer `json:"trials,omitzero"`
+	Untraced integer `json:"trials_without_trace,omitzero"`
 	Graded   integer `json:"graded_trials,omitzero"`
+	ByScore  integer `json:"trials_graded_by_score,omitzero"`
 	Passed   integer `json:"passed_trials,omitzero"`
 	PassRate decimal `json:"pass_rate,omitzero"`
 
@@ -76,8 +78,8 @@ func (r *record) setRuns(f *Figures) {
 	r.Calls, r.NestedCalls, r.FailedCalls = known(f.Calls), known(f.NestedCalls), known(f.FailedCalls)
 	r.ToolSeconds = seconds(f.ToolTime)
 	if f.Trials > 0 {
-		r.Trials, r.Graded, r.Passed = known(f.Trials), known(f.Graded), known(f.Passed)
-		r.PassRate, r.MeanScores = rounded(f.PassRate()), f.MeanScores()
+		r.Trials, r.Untraced, r.Graded, r.Passed = known(f.Trials), known(f.Untraced), known(f.Graded), known(f.Passed)
+		r.ByScore, r.PassRate, r.MeanScores = known(f.GradedByScore), rounded(f.PassRate()), f.MeanScores()
 	}
 }
 

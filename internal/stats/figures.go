@@ -21,9 +21,12 @@ type Figures struct {
 	ModelTime, ToolTime trace.Optional[time.Duration]
 	Cost                price.Sum
 
-	// Trials are runs with eval context. Graded ones have a verdict.
-	Trials, Graded, Passed int
-	scores                 map[string]mean
+	// Trials are runs with eval context. Graded ones have a verdict, and the
+	// agent of an Untraced one left nothing to read.
+	Trials, Graded, Passed, Untraced int
+	// GradedByScore is the part of Graded whose verdict is not the runner's.
+	GradedByScore int
+	scores        map[string]mean
 
 	// cacheable is the input of the requests that say how much of it was cached.
 	cacheable int64
@@ -65,7 +68,9 @@ func (f *Figures) addRun(run *digest) {
 		return
 	}
 	f.Trials++
+	f.Untraced += count(run.trial.noTrace)
 	f.Graded += count(run.trial.passed.Known)
+	f.GradedByScore += count(run.trial.byScore)
 	f.Passed += count(run.trial.passed.Value)
 	for name, value := range run.trial.scores {
 		if f.scores == nil {

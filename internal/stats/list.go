@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/display"
 	"github.com/tracectl/tracectl/internal/price"
 	"github.com/tracectl/tracectl/internal/selection"
@@ -25,8 +24,6 @@ type Summary struct {
 	Prompt, Cwd, Source string
 
 	Case, Trial string
-	// NoTrace marks an eval trial whose agent left nothing to read.
-	NoTrace bool
 }
 
 // Summarize reduces a run to its line.
@@ -43,8 +40,6 @@ func Summarize(run *trace.Run, prices *price.Table) *Summary {
 	}
 	if run.Eval != nil {
 		summary.Case, summary.Trial = run.Eval.Case, run.Eval.Trial
-		summary.NoTrace = len(run.Steps) == 0 || run.Report != nil && slices.ContainsFunc(run.Report.Diagnostics,
-			func(found trace.Diagnostic) bool { return found.Code == string(diag.NoTrace) })
 	}
 	return summary
 }
@@ -97,8 +92,8 @@ func WriteListJSON(w io.Writer, runs []*Summary) error {
 			Input: run.Usage.Input, Completion: run.Usage.Output,
 			ReportedCost: rounded(run.Cost.Reported), EstimatedCost: rounded(run.Cost.Estimated), UnpricedTokens: run.Cost.UnpricedTokens,
 			Prompt: run.Prompt, Cwd: run.Cwd, Source: run.Source,
-			Case: run.Case, Trial: run.Trial, Scores: run.MeanScores(), NoTrace: run.NoTrace,
-			Passed: trace.Optional[bool]{Value: run.Passed > 0, Known: run.Graded > 0},
+			Case: run.Case, Trial: run.Trial, Scores: run.MeanScores(), NoTrace: run.Untraced > 0,
+			Passed: trace.Optional[bool]{Value: run.Passed > 0, Known: run.Graded > run.GradedByScore},
 		}
 		if start := run.Extent.Start; !start.IsZero() {
 			document.Runs[i].Start = start.UTC().Format(time.RFC3339Nano)

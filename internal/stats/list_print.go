@@ -51,14 +51,14 @@ func PrintList(w io.Writer, runs []*Summary, screen terminal.Screen) error {
 }
 
 func (s *Summary) outcome() terminal.Span {
-	if s.NoTrace {
+	if s.Untraced > 0 {
 		return styled(terminal.Caution, "no trace")
 	}
 	return terminal.Outcome(s.Outcome)
 }
 
 func (s *Summary) verdict() terminal.Span {
-	if s.Graded == 0 {
+	if s.Graded == s.GradedByScore {
 		return plain(s.score())
 	}
 	verdict := terminal.Verdict(s.Passed > 0)

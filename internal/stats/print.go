@@ -166,9 +166,15 @@ func (r *Report) facts() []terminal.Fact {
 			styled(terminal.Caution, followed(nonzero(t.Cost.UnpricedTokens), "tokens unpriced"))),
 	}
 	if t.Trials > 0 {
+		meanScore := t.score()
+		if meanScore != "" {
+			meanScore = "mean score " + meanScore
+		}
 		facts = append(facts, fact("Trials", total(t.Trials),
 			plain(shown(t.PassRate(), func(rate float64) string { return t.passes() + " passed (" + display.Percent(rate) + ")" })),
-			part(nonzero(t.Trials-t.Graded), "without a verdict"), part(t.score(), "mean score")))
+			styled(terminal.Dim, followed(nonzero(t.GradedByScore), "graded by score (1 passes)")),
+			part(nonzero(t.Trials-t.Graded), "without a verdict"), styled(terminal.Caution, followed(nonzero(t.Untraced), "without a trace")),
+			plain(meanScore)))
 	}
 	if judges := &r.Judges; judges.Requests > 0 {
 		facts = append(facts, fact("Judges", plain(display.Plural(judges.Requests, "request")),

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+var statsRecordings = flag.String("stats-recordings", "../../testdata/golden", "folder of `HARNESS/SCENARIO` recordings whose stats to check")
+
+// servedSession is the part of a recording's truth.json that says what the model served.
+type servedSession struct {
+	Requests []struct {
+		// A Partial request broke off, so the counts in its record are not final.
+		Recorded, Partial bool
+		// OutputOnDisk is set where the harness wrote down less than was served.
+		OutputOnDisk int64 `json:"output_on_disk"`
+		Usage        struct{ Input, Cached, Output int64 }
+	}
+	OtherSessions []servedSession `json:"other_sessions"`
+}
+
+type tokenTotals struct {
+	Prompt     int64 `json:"prompt_tokens"`
+	Cached     int64 `json:"cached_tokens"`
+	Completion int64 `json:"completion_tokens"`
+}
+
+func (s servedSession) addRecorded(totals *tokenTotals) {
+	for _, request := range s.Requests {
+		if request.Recorded && !request.Partial {
+			totals.Prompt += request.Usage.Input
+			totals.Cached += request.Usage.Cached
+			totals.Completion += cmp.Or(request.OutputOnDisk, request.Usage.Output)
+		}
+	}
+	for _, other := range s.OtherSessions {
+		other.addRecorded(totals)
+	}
+}
+
+func TestStatsEqualWhatWasServed(t *testing.T) {
+	homes, _ := filepath.Glob(filepath.Join(*statsRecordings, "*", "*", "home"))
+	if len(homes) == 0 {
+		t.Fatalf("no recordings in %s", *statsRecordings)
+	}
+	for _, home := range homes {
+		recording := filepath.Dir(home)
+		t.Run(filepath.Base(filepath.Dir(recording))+"/"+filepath.Base(recording), func(t *testing.T) {
+			t.Parallel()
+			truth, err := os.ReadFile(filepath.Join(recording, "truth.json"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			var served servedSession
+			if err := json.Unmarshal(truth, &served); err != nil {
+				t.Fatal(err)
+			}
+			var want tokenTotals
+			served.addRecorded(&want)
+			if got := statsTotals(t, exec.CommandContext(t.Context(), "tracectl", "stats", "--json", home)); got != want {
+				t.Errorf("got %+v, want %+v", got, want)
+			}
+		})
+	}
+}
+
+// statsTotals runs `stats --json`, and checks that its groups add up to its totals.
+func statsTotals(tb testing.TB, cmd *exec.Cmd) tokenTotals {
+	tb.Helper()
+	cmd.Stderr = tb.Output()
+	out, err := cmd.Output()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var report struct {
+		Totals tokenTotals
+		Groups []tokenTotals
+	}
+	if err := json.Unmarshal(out, &report); err != nil {
+		tb.Fatal(err)
+	}
+	var sum tokenTotals
+	for _, group := range report.Groups {
+		sum = tokenTotals{sum.Prompt + group.Prompt, sum.Cached + group.Cached, sum.Completion + group.Completion}
+	}
+	if sum != report.Totals {
+		tb.Errorf("the groups add up to %+v, and the totals are %+v", sum, report.Totals)
+	}
+	return report.Totals
+}
