@@ -125,12 +125,17 @@ func (tr *truth) sessions(t *testing.T) []expectation {
 	t.Helper()
 	all := []expectation{tr.expect(tr.view)}
 	for _, encoded := range tr.OtherSessions {
-		other := tr.view
+		other := struct {
+			view
+			Requests []servedRequest `json:"requests"`
+		}{view: tr.view}
 		other.Prompts = slices.Clone(other.Prompts)
 		if err := json.Unmarshal(encoded, &other); err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, tr.expect(other))
+		own := *tr
+		own.Requests = slices.Concat(tr.Requests, other.Requests)
+		all = append(all, own.expect(other.view))
 	}
 	return all
 }
