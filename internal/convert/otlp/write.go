@@ -1,7 +1,9 @@
 package otlp
 
 import (
+	"cmp"
 	"io"
+	"sync"
 
 	"github.com/tracectl/tracectl/internal/format"
 	"github.com/tracectl/tracectl/internal/spans"
@@ -19,7 +21,12 @@ type writer struct {
 	builder  *spans.Builder
 	encoder  *Encoder
 	envelope Envelope
-	pending  []byte
+
+	// Writing a request takes about as long as encoding one, so the two overlap.
+	// Until writing is done, leaving and err are its own.
+	pending, leaving []byte
+	writing          sync.WaitGroup
+	err              error
 }
 
 func (e Encoding) newWriter(w io.Writer, options format.WriteOptions) format.Writer {
@@ -28,24 +35,16 @@ func (e Encoding) newWriter(w io.Writer, options format.WriteOptions) format.Wri
 
 func (w *writer) Write(run *trace.Run) error {
 	w.envelope = w.encoder.Envelope(run.Agent.Name)
-	if err := w.builder.Stream(run, w.writeSpans); err != nil {
-		return err
-	}
-	return w.flush(len(w.pending))
+	return cmp.Or(w.builder.Stream(run, w.writeSpans), w.flush())
 }
 
-func (w *writer) Close() error {
-	if err := w.writeSpans(w.builder.Finish()); err != nil {
-		return err
-	}
-	return w.flush(len(w.pending))
-}
+func (w *writer) Close() error { return cmp.Or(w.writeSpans(w.builder.Finish()), w.flush()) }
 
 func (w *writer) writeSpans(built []*spans.Span) error {
 	for _, span := range built {
 		before := len(w.pending)
 		if w.pending = w.encoder.AppendSpan(w.pending, span); len(w.pending) > requestSize {
-			if err := w.flush(before); err != nil {
+			if err := w.send(before); err != nil {
 				return err
 			}
 		}
@@ -53,20 +52,30 @@ func (w *writer) writeSpans(built []*spans.Span) error {
 	return nil
 }
 
-// flush writes the first bytes that are pending as a request.
-func (w *writer) flush(size int) error {
-	if size == 0 {
-		return nil
+// flush writes all that is pending, and waits for it.
+func (w *writer) flush() error {
+	_ = w.send(len(w.pending)) // The error is kept.
+	w.writing.Wait()
+	return w.err
+}
+
+// send begins to write the first pending bytes as a request. It returns the
+// error of an earlier one.
+func (w *writer) send(size int) error {
+	if w.writing.Wait(); w.err != nil || size == 0 {
+		return w.err
 	}
-	parts := w.envelope.wrap(w.pending[:size])
+	w.leaving, w.pending = w.pending[:size], append(w.leaving[:0], w.pending[size:]...)
+	parts := w.envelope.wrap(w.leaving)
 	if w.envelope.encoding == EncodingJSON {
 		parts[2] = append(parts[2], '\n')
 	}
-	for _, part := range parts {
-		if _, err := w.w.Write(part); err != nil {
-			return err
+	w.writing.Go(func() {
+		for _, part := range parts {
+			if w.err == nil && len(part) > 0 {
+				_, w.err = w.w.Write(part)
+			}
 		}
-	}
-	w.pending = w.pending[:copy(w.pending, w.pending[size:])]
+	})
 	return nil
 }

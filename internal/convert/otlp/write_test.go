@@ -2,6 +2,7 @@ package otlp
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -200,6 +201,16 @@ func TestLongRunIsSeveralRequests(t *testing.T) {
 	for _, data := range [][]byte{data, write(t, EncodingProto, format.WriteOptions{}, run)} {
 		if got := readOne(t, data); len(got.Steps) != len(run.Steps) || got.ID != run.ID || got.Spend() != run.Spend() {
 			t.Errorf("got %s with %d steps and %+v", got.ID, len(got.Steps), got.Spend())
+		}
+	}
+}
+
+func TestErrorOfTheStreamIsReturned(t *testing.T) {
+	for _, run := range []*trace.Run{session(1, "short"), session(4, strings.Repeat("x", 1<<19))} {
+		reader, closed := io.Pipe()
+		reader.Close()
+		if err := EncodingProto.newWriter(closed, format.WriteOptions{}).Write(run); !errors.Is(err, io.ErrClosedPipe) {
+			t.Errorf("got %v", err)
 		}
 	}
 }
