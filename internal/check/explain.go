@@ -3,6 +3,7 @@ package check
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/tracectl/tracectl/internal/display"
+	"github.com/tracectl/tracectl/internal/redact"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -80,18 +82,23 @@ func (e explainer) value(node ast.Node) any {
 func describe(value any) string {
 	switch value := value.(type) {
 	case call:
-		what := display.Join(": ", display.Line(value.Name), display.Excerpt(trace.NewText(display.Target(value.source, "")), excerptSize))
+		what := display.Join(": ", display.Line(value.Name), excerpt(display.Target(value.source, "")))
 		if status := display.Status(value.source); status != "" {
 			return what + " (" + status + ")"
 		}
 		return what
 	case string:
-		return strconv.Quote(display.Excerpt(trace.NewText(value), excerptSize))
+		return strconv.Quote(excerpt(value))
 	case float64, int, bool:
 		return format(value)
 	}
 	encoded, _ := json.Marshal(value)
-	return display.Excerpt(trace.NewText(string(encoded)), excerptSize)
+	return excerpt(string(encoded))
+}
+
+// excerpt ends up in CI logs, so it hides secrets, and before it cuts.
+func excerpt(text string) string {
+	return display.Excerpt(trace.NewText(redact.New(redact.Options{Environ: os.Environ()}).String(text)), excerptSize)
 }
 
 // format writes a number without an exponent.

@@ -96,6 +96,14 @@ func TestAFailureSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAReasonHidesSecrets(t *testing.T) {
+	t.Setenv("DEPLOY_TOKEN", "f3a9c1d7e5b24680f3a9c1d7")
+	run := runOf(shell(strings.Repeat("x", excerptSize-12)+" f3a9c1d7e5b24680f3a9c1d7", "/w", 1))
+	if got := scoreOne(t, asserting("none(calls, .failed)"), run); got.Status != Fail || strings.Contains(got.Reason, "f3a9") {
+		t.Errorf("%s: %s", got.Status, got.Reason)
+	}
+}
+
 func TestOrderOfCommandsInFolders(t *testing.T) {
 	inOrder := asserting(`before(commands("up", "a"), commands("up", "b"))`)
 	for script, want := range map[string]Status{

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracectl/tracectl/internal/remoteeval/runner"
+)
+
+func init() { takeover = serveBT }
+
+// serveBT makes this process the runner of "bt eval", if bt started it as one.
+func serveBT(ctx context.Context) (status int, taken bool) {
+	if !runner.Wanted(os.Args[1:], os.Getenv) {
+		return 0, false
+	}
+	cmd := new(cobra.Command)
+	if err := runner.Run(ctx, newEngine(cmd, nil), os.Stdout); err != nil {
+		say(cmd, "%v", err)
+		return int(exitFailed), true
+	}
+	return 0, true
+}
