@@ -1,0 +1,121 @@
+package parquet
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/rowstest"
+	"github.com/tracectl/tracectl/internal/tracetest"
+	"github.com/tracectl/tracectl/trace"
+)
+
+func BenchmarkWrite(b *testing.B) { rowstest.BenchmarkWrite(b, &Format) }
+
+func readRows(t *testing.T, data []byte) []row {
+	t.Helper()
+	rows, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
+
+// figures are what a query would count.
+type figures struct {
+	prompt, completion, subagents, calls, nested int64
+}
+
+func TestRowsAddUpToTheRuns(t *testing.T) {
+	var (
+		runs      []*trace.Run
+		want, got figures
+	)
+	for seed := range uint64(60) {
+		run := tracetest.Generate(seed, tracetest.Options{})
+		usage := rowstest.Usage(run)
+		runs, want.prompt, want.completion, want.subagents = append(runs, run), want.prompt+usage.Input.Value, want.completion+usage.Output.Value, want.subagents-1
+		for member := range run.Tree() {
+			want.subagents++
+			for _, call := range member.Calls() {
+				want.calls, want.nested = want.calls+1, want.nested+int64(len(call.Nested))
+			}
+		}
+	}
+	options := format.WriteOptions{Group: true}
+	data := rowstest.Write(t, &Format, options, runs...)
+	if !bytes.Equal(data, rowstest.Write(t, &Format, options, runs...)) {
+		t.Error("the same runs gave other bytes")
+	}
+	count := func(sum *int64, is bool) {
+		if is {
+			*sum++
+		}
+	}
+	rows, ids := readRows(t, data), map[string]bool{"": true}
+	for _, found := range rows {
+		ids[found.SpanID] = true
+		if found.PromptTokens != nil {
+			got.prompt += *found.PromptTokens
+		}
+		if found.CompletionTokens != nil {
+			got.completion += *found.CompletionTokens
+		}
+		count(&got.subagents, found.Kind == "agent" && found.Subagent != "")
+		count(&got.calls, found.Kind == "call")
+		count(&got.nested, found.Nested)
+	}
+	if got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	for _, found := range rows {
+		if !ids[found.ParentID] || found.End < found.Start {
+			t.Fatalf("the row %s has no parent or ends before it starts", found.Name)
+		}
+	}
+}
+
+func TestUnknownIsNullAndZeroIsNot(t *testing.T) {
+	run := rowstest.Long(1)
+	request := run.Steps[0].Request
+	request.Usage.CacheRead, request.Calls[0].ExitCode, request.Calls[0].Cwd = trace.Some[int64](0), trace.Some(0), "/a\xff"
+	rows := readRows(t, rowstest.Write(t, &Format, format.WriteOptions{}, run))
+	if model := rows[1]; model.CompletionTokens != nil || model.CachedTokens == nil || model.Start != 1767225600e6 {
+		t.Errorf("the request is %+v", model)
+	}
+	if call := rows[2]; call.ExitCode == nil || call.Cwd != "/a\uFFFD" || call.Output != request.Calls[0].Result.Text.String() {
+		t.Errorf("the call is %+v", call)
+	}
+}
+
+func TestRowGroupsBoundMemory(t *testing.T) {
+	run := rowstest.Long(80)
+	result := trace.NewText(strings.Repeat("x", 1<<20))
+	for _, call := range run.Calls() {
+		call.Result.Text = result
+	}
+	data := rowstest.Write(t, &Format, format.WriteOptions{}, run)
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	if err != nil || len(file.RowGroups()) != 2 {
+		t.Fatalf("80 MiB of text should make two row groups: %v", err)
+	}
+	if bytes.Contains(data, bytes.Repeat([]byte{'x'}, 1<<10)) {
+		t.Error("a text is in the file uncompressed, as in statistics")
+	}
+}
+
+func TestEveryColumnIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/formats/parquet.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, column := range parquet.SchemaOf(row{}).Fields() {
+		if !bytes.Contains(page, []byte("`"+column.Name()+"`")) {
+			t.Errorf("the page lacks the column %s", column.Name())
+		}
+	}
+}
