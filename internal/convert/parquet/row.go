@@ -10,39 +10,42 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// row is one span. Its names and types are a promise. An empty optional string is null.
+// row is one span. Its names and types are a promise.
+//
+// Whatever can be null is a pointer. With the tag "optional" on a plain field,
+// parquet-go 0.32 writes some nulls as zero values.
 type row struct {
-	RunID     string `parquet:"run_id,optional,dict"`
-	SessionID string `parquet:"session_id,dict"`
-	TraceID   string `parquet:"trace_id,dict"`
-	SpanID    string `parquet:"span_id"`
-	ParentID  string `parquet:"parent_span_id,optional,dict"`
-	Subagent  string `parquet:"subagent_id,optional,dict"`
-	Kind      string `parquet:"kind,dict"`
-	Name      string `parquet:"name"`
+	RunID     *string `parquet:"run_id,dict"`
+	SessionID string  `parquet:"session_id,dict"`
+	TraceID   string  `parquet:"trace_id,dict"`
+	SpanID    string  `parquet:"span_id"`
+	ParentID  *string `parquet:"parent_span_id,dict"`
+	Subagent  *string `parquet:"subagent_id,dict"`
+	Kind      string  `parquet:"kind,dict"`
+	Name      string  `parquet:"name"`
 
 	// Spark cannot read nanoseconds.
 	Start        int64   `parquet:"start_time,timestamp(microsecond)"`
 	End          int64   `parquet:"end_time,timestamp(microsecond)"`
 	Seconds      float64 `parquet:"duration_seconds"`
 	TimeInferred bool    `parquet:"time_inferred"`
-	Error        string  `parquet:"error,optional"`
+	Error        *string `parquet:"error"`
 
-	Turn      int32  `parquet:"turn,optional"`
-	StepID    string `parquet:"step_id,optional"`
-	Copied    bool   `parquet:"copied"`
-	Abandoned bool   `parquet:"abandoned"`
-	Scorer    bool   `parquet:"scorer"`
+	Turn      *int64  `parquet:"turn"`
+	StepID    *string `parquet:"step_id"`
+	Copied    bool    `parquet:"copied"`
+	Abandoned bool    `parquet:"abandoned"`
+	Scorer    bool    `parquet:"scorer"`
 
-	Agent        string `parquet:"agent,optional,dict"`
-	AgentVersion string `parquet:"agent_version,optional,dict"`
-	Outcome      string `parquet:"outcome,optional,dict"`
-	Cwd          string `parquet:"cwd,optional,dict"`
+	Agent        *string `parquet:"agent,dict"`
+	AgentVersion *string `parquet:"agent_version,dict"`
+	Outcome      *string `parquet:"outcome,dict"`
+	Cwd          *string `parquet:"cwd,dict"`
 
-	Model            string   `parquet:"model,optional,dict"`
-	Provider         string   `parquet:"provider,optional,dict"`
-	ResponseID       string   `parquet:"response_id,optional"`
-	StopReason       string   `parquet:"stop_reason,optional,dict"`
+	Model            *string  `parquet:"model,dict"`
+	Provider         *string  `parquet:"provider,dict"`
+	ResponseID       *string  `parquet:"response_id"`
+	StopReason       *string  `parquet:"stop_reason,dict"`
 	Unbounded        bool     `parquet:"unbounded"`
 	TimeToFirstToken *float64 `parquet:"time_to_first_token_seconds"`
 
@@ -56,28 +59,28 @@ type row struct {
 	Cost             *float64 `parquet:"cost_usd"`
 	CostEstimated    bool     `parquet:"cost_estimated"`
 
-	Tool     string `parquet:"tool_name,optional,dict"`
-	CallID   string `parquet:"call_id,optional"`
-	CallKind string `parquet:"call_kind,optional,dict"`
-	Nested   bool   `parquet:"nested"`
-	Command  string `parquet:"command,optional"`
-	Path     string `parquet:"path,optional"`
-	URL      string `parquet:"url,optional"`
-	Server   string `parquet:"mcp_server,optional,dict"`
-	Skill    string `parquet:"skill,optional,dict"`
-	ExitCode *int64 `parquet:"exit_code"`
+	Tool     *string `parquet:"tool_name,dict"`
+	CallID   *string `parquet:"call_id"`
+	CallKind *string `parquet:"call_kind,dict"`
+	Nested   bool    `parquet:"nested"`
+	Command  *string `parquet:"command"`
+	Path     *string `parquet:"path"`
+	URL      *string `parquet:"url"`
+	Server   *string `parquet:"mcp_server,dict"`
+	Skill    *string `parquet:"skill,dict"`
+	ExitCode *int64  `parquet:"exit_code"`
 
-	Experiment string   `parquet:"experiment,optional,dict"`
-	Dataset    string   `parquet:"dataset,optional,dict"`
-	Case       string   `parquet:"case_name,optional,dict"`
-	Trial      string   `parquet:"trial,optional,dict"`
+	Experiment *string  `parquet:"experiment,dict"`
+	Dataset    *string  `parquet:"dataset,dict"`
+	Case       *string  `parquet:"case_name,dict"`
+	Trial      *string  `parquet:"trial,dict"`
 	Passed     *bool    `parquet:"passed"`
 	Score      *float64 `parquet:"score"`
-	Labels     string   `parquet:"labels,optional,dict"`
+	Labels     *string  `parquet:"labels,dict"`
 
-	Input     string `parquet:"input,optional"`
-	Output    string `parquet:"output,optional"`
-	Reasoning string `parquet:"reasoning,optional"`
+	Input     *string `parquet:"input"`
+	Output    *string `parquet:"output"`
+	Reasoning *string `parquet:"reasoning"`
 }
 
 // textColumns hold text of any length.
@@ -87,14 +90,20 @@ var textColumns = []string{"error", "command", "input", "output", "reasoning"}
 const rowOverhead = 1 << 10
 
 func (r *row) size() int {
-	return rowOverhead + len(r.Error) + len(r.Command) + len(r.Input) + len(r.Output) + len(r.Reasoning)
+	size := rowOverhead
+	for _, text := range [...]*string{r.Error, r.Command, r.Input, r.Output, r.Reasoning} {
+		if text != nil {
+			size += len(*text)
+		}
+	}
+	return size
 }
 
 // runColumns returns what all the rows of a run repeat, so that queries need no join.
 func runColumns(run *trace.Run) row {
 	shared := row{RunID: valid(run.ID)}
 	if len(run.Labels) > 0 {
-		shared.Labels = jsonl.From(run.Labels).String()
+		shared.Labels = nullable(jsonl.From(run.Labels).String())
 	}
 	if eval := run.Eval; eval != nil {
 		shared.Experiment, shared.Dataset, shared.Case = valid(eval.Experiment), valid(eval.Dataset), valid(eval.Case)
@@ -106,11 +115,11 @@ func runColumns(run *trace.Run) row {
 // setSpan fills in the columns that are the span's own.
 func (r *row) setSpan(span *spans.Span) {
 	facts, usage := &span.Facts, span.Usage
-	r.SessionID, r.TraceID, r.SpanID, r.ParentID = valid(span.Session), span.TraceID, span.ID, span.Parent
-	r.Kind, r.Name, r.Error = string(span.Kind), valid(span.Name), valid(span.Error)
+	r.SessionID, r.TraceID, r.SpanID, r.ParentID = semconv.ValidString(span.Session), span.TraceID, span.ID, nullable(span.Parent)
+	r.Kind, r.Name, r.Error = string(span.Kind), semconv.ValidString(span.Name), valid(span.Error)
 	r.Start, r.End, r.TimeInferred = span.Start.UnixMicro(), span.End.UnixMicro(), facts.TimeInferred
 	r.Seconds = float64(r.End-r.Start) / float64(time.Second/time.Microsecond)
-	r.Turn, r.StepID = int32(facts.Turn), valid(facts.Step) //nolint:gosec // No run has that many turns.
+	r.Turn, r.StepID = pointer(trace.Optional[int64]{Value: int64(facts.Turn), Known: facts.Turn > 0}), valid(facts.Step)
 	r.Copied, r.Abandoned, r.Scorer = facts.Copied, facts.Abandoned, facts.Purpose == spans.Scorer
 	r.Agent, r.Cwd = valid(span.Agent), valid(facts.Cwd)
 	if span.Kind == spans.Agent {
@@ -124,7 +133,7 @@ func (r *row) setSpan(span *spans.Span) {
 	r.CacheWrite5m, r.CacheWrite1h = pointer(usage.CacheWrite5m), pointer(usage.CacheWrite1h)
 	r.Cost, r.CostEstimated = pointer(span.Cost), span.CostEstimated
 
-	r.Tool, r.CallID, r.CallKind, r.Command = valid(span.Tool), valid(span.CallID), valid(string(facts.CallKind)), facts.Command.String()
+	r.Tool, r.CallID, r.CallKind, r.Command = valid(span.Tool), valid(span.CallID), valid(string(facts.CallKind)), nullable(facts.Command.String())
 	r.Path, r.URL, r.Server, r.Skill = valid(facts.Path), valid(facts.URL), valid(facts.Server), valid(facts.Skill)
 	if facts.ExitCode.Known {
 		r.ExitCode = new(int64(facts.ExitCode.Value))
@@ -134,7 +143,7 @@ func (r *row) setSpan(span *spans.Span) {
 	}
 
 	if span.Kind.IsModel() {
-		r.Input, r.Output, r.Reasoning = encodeMessages(span), span.Reply.Text.String(), span.Reply.Reasoning.String()
+		r.Input, r.Output, r.Reasoning = nullable(encodeMessages(span)), nullable(span.Reply.Text.String()), nullable(span.Reply.Reasoning.String())
 	} else {
 		r.Input, r.Output = plain(span.Input), plain(span.Output)
 	}
@@ -161,10 +170,14 @@ func encodeMessages(span *spans.Span) string {
 	return string(jsonl.Append(nil, &messages))
 }
 
-func plain(payload spans.Payload) string { return cmp.Or(payload.Text.String(), payload.JSON.String()) }
+func plain(payload spans.Payload) *string {
+	return nullable(cmp.Or(payload.Text.String(), payload.JSON.String()))
+}
 
-// valid replaces invalid UTF-8, for which an engine may refuse the whole file.
-func valid(s string) string { return semconv.ValidString(s) }
+// valid is for strings that are not known to be valid UTF-8, for which an engine may refuse the whole file.
+func valid(s string) *string { return nullable(semconv.ValidString(s)) }
+
+func nullable(s string) *string { return pointer(trace.Optional[string]{Value: s, Known: s != ""}) }
 
 func pointer[T any](value trace.Optional[T]) *T {
 	if !value.Known {

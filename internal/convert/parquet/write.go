@@ -60,7 +60,7 @@ func (w *writer) Close() error {
 // ancestor is a span above the one in hand.
 type ancestor struct {
 	span     *spans.Span
-	subagent string
+	subagent *string
 }
 
 // writeSpans takes spans depth first, as a Builder gives them.

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -56,16 +57,21 @@ func TestRowsAddUpToTheRuns(t *testing.T) {
 			*sum++
 		}
 	}
-	rows, ids := readRows(t, data), map[string]bool{"": true}
+	rows, ids := readRows(t, data), map[string]bool{}
 	for _, found := range rows {
 		ids[found.SpanID] = true
+		for column, value := range reflect.ValueOf(found).Fields() {
+			if text := reflect.Indirect(value); text.Kind() == reflect.String && text.Len() == 0 {
+				t.Fatalf("%s is an empty string where it should be null", column.Name)
+			}
+		}
 		if found.PromptTokens != nil {
 			got.prompt += *found.PromptTokens
 		}
 		if found.CompletionTokens != nil {
 			got.completion += *found.CompletionTokens
 		}
-		count(&got.subagents, found.Kind == "agent" && found.Subagent != "")
+		count(&got.subagents, found.Kind == "agent" && found.Subagent != nil)
 		count(&got.calls, found.Kind == "call")
 		count(&got.nested, found.Nested)
 	}
@@ -73,7 +79,7 @@ func TestRowsAddUpToTheRuns(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	for _, found := range rows {
-		if !ids[found.ParentID] || found.End < found.Start {
+		if found.ParentID != nil && !ids[*found.ParentID] || found.End < found.Start {
 			t.Fatalf("the row %s has no parent or ends before it starts", found.Name)
 		}
 	}
@@ -87,7 +93,7 @@ func TestUnknownIsNullAndZeroIsNot(t *testing.T) {
 	if model := rows[1]; model.CompletionTokens != nil || model.CachedTokens == nil || model.Start != 1767225600e6 {
 		t.Errorf("the request is %+v", model)
 	}
-	if call := rows[2]; call.ExitCode == nil || call.Cwd != "/a\uFFFD" || call.Output != request.Calls[0].Result.Text.String() {
+	if call := rows[2]; call.ExitCode == nil || *call.Cwd != "/a\uFFFD" || *call.Output != request.Calls[0].Result.Text.String() {
 		t.Errorf("the call is %+v", call)
 	}
 }
