@@ -67,3 +67,9 @@ func TestRecipesPassAGoodRunAndFailABadOne(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDocumentedEvalsLoad(t *testing.T) {
+	if _, files := documented(t, "evals.md"); len(files) == 0 || len(files[0].Evals) == 0 {
+		t.Error("docs/evals.md shows no eval")
+	}
+}

@@ -1,0 +1,113 @@
+//go:build interop
+
+package bt
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tracectl/tracectl"
+	"github.com/tracectl/tracectl/internal/remoteeval/evaltest"
+)
+
+const codexEval = `
+checks:
+  - {name: right, assert: outcome == "completed" && answer contains expected}
+  - {name: looked-first, assert: 'before(commands("ls"), commands("cat hello.txt"))'}
+  - {name: read-the-workspace, assert: 'any(calls, .result contains "hello from the workspace")'}
+  - {name: frugal, score: 1 - usage.input / 100000}
+evals:
+  - name: greet
+    command: [%q, exec, --json, --skip-git-repo-check, --dangerously-bypass-approvals-and-sandbox, "-"]
+    workspace: workspace
+    env: {MOCK_API_KEY: dummy-key}
+    timeout: 2m
+    data: [{input: "What is in hello.txt?", expected: hello}]
+`
+
+const codexConfig = `model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+[model_providers.mock]
+name = "mock"
+base_url = "http://127.0.0.1:%s/v1"
+wire_api = "responses"
+env_key = "MOCK_API_KEY"
+`
+
+// answered is a request as the scripted model knows it.
+type answered struct {
+	Text  string
+	Usage struct{ Input, Cached, Output int64 }
+	Calls []struct{ ID, Name string } `json:"tool_calls"`
+}
+
+func TestCodexYieldsAScoredExactTrace(t *testing.T) {
+	codex, p := installed(t, "CODEX", codexPackage, ".bin/codex"), newProject(t)
+	model := exec.Command("node", "model.mjs")
+	toModel, err := model.StdinPipe()
+	evaltest.Must(t, err)
+	fromModel := background(t, model)
+	fromModel.Scan()
+	for path, content := range map[string]string{
+		filepath.Join(p.home, ".codex/config.toml"): fmt.Sprintf(codexConfig, fromModel.Text()),
+		filepath.Join(p.dir, "tracectl.yaml"):       fmt.Sprintf(codexEval, codex),
+		filepath.Join(p.dir, "workspace/hello.txt"): "hello from the workspace\n",
+	} {
+		evaltest.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		evaltest.Must(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+	t.Log("\n" + output(t, p.command("./tracectl", "eval", "-o", "trace.json")))
+
+	var truth []answered
+	_, err = io.WriteString(toModel, "\n")
+	evaltest.Must(t, err)
+	fromModel.Scan()
+	evaltest.Must(t, json.Unmarshal(fromModel.Bytes(), &truth))
+
+	run, err := tracectl.Read(t.Context(), filepath.Join(p.dir, "trace.json"), tracectl.ReadOptions{})
+	evaltest.Must(t, err)
+	var traced []answered
+	for _, step := range run.Steps {
+		if request := step.Request; request != nil {
+			got := answered{Text: step.Message.Text.String(), Calls: []struct{ ID, Name string }{}}
+			got.Usage.Input, got.Usage.Cached, got.Usage.Output = request.Usage.Input.Value, request.Usage.CacheRead.Value, request.Usage.Output.Value
+			for _, call := range request.Calls {
+				got.Calls = append(got.Calls, struct{ ID, Name string }{call.ID, call.Name})
+			}
+			traced = append(traced, got)
+		}
+	}
+	if diff := cmp.Diff(truth, traced); diff != "" || len(truth) != 3 || len(run.Eval.Scores) != 4 {
+		t.Errorf("%d scores; requests (-model +trace):\n%s", len(run.Eval.Scores), diff)
+	}
+
+	var want, uploaded []string
+	for _, request := range truth {
+		want = append(want, fmt.Sprint("llm ", request.Usage.Input, request.Usage.Output))
+		for range request.Calls {
+			want = append(want, "tool 0 0")
+		}
+	}
+	var task string
+	for _, row := range p.mock.Rows() {
+		if row.Attributes.Name == "task" {
+			task = row.SpanID
+		} else if task != "" && strings.Join(row.Parents, "") == task {
+			uploaded = append(uploaded, fmt.Sprint(row.Attributes.Type+" ", row.Metrics["prompt_tokens"], row.Metrics["completion_tokens"]))
+		}
+	}
+	if diff := cmp.Diff(want, uploaded); diff != "" {
+		t.Errorf("rows under the task (-model +uploaded):\n%s", diff)
+	}
+}
