@@ -21,6 +21,9 @@ import (
 // startBrowser runs headless Chromium until the test ends.
 func startBrowser(tb testing.TB) context.Context {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("a browser is slow to start")
+	}
 	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
 		path, err := exec.LookPath(name)
 		if err != nil {

@@ -34,6 +34,9 @@ func (r *row) describeRequest(span *spans.Span, context []trace.Content) {
 		r.addFact("First token", display.Duration(time.Duration(facts.TimeToFirstToken.Value*float64(time.Second))))
 	}
 	r.addSpend(span.Spend)
+	if len(reply.Calls) > 0 {
+		r.addFact("Asked for", display.Plural(len(reply.Calls), "call"))
+	}
 	r.addFact("Stop reason", facts.StopReason)
 	r.addFact("Provider", span.Provider)
 	r.addFact("Response", facts.ResponseID)
@@ -43,7 +46,11 @@ func (r *row) describeRequest(span *spans.Span, context []trace.Content) {
 
 	if span.Kind == spans.Judge {
 		for _, message := range span.Messages {
-			r.addContent(map[spans.Role]string{spans.System: "System prompt", spans.User: "Prompt"}[message.Role], prose, message.Content)
+			title := "Prompt"
+			if message.Role == spans.System {
+				title = "System prompt"
+			}
+			r.addContent(title, prose, message.Content)
 		}
 	}
 	r.addText("Reasoning", aside, reply.Reasoning.String())

@@ -14,7 +14,8 @@
 /** @type {(tree: Tree) => Chart[]} */
 function chartsOf({ rows }) {
   const spent = rows.filter((row) => row.kind !== 'judge' && !row.copied)
-  return [contextChart(spent), spendChart(spent, rows[0].end)].filter((chart) => chart.series[0]?.points.length)
+  return [contextChart(spent), spendChart(spent, rows[0].end)]
+    .filter(({ series }) => series[0]?.points.some(({ row }) => row.kind === 'request'))
 }
 
 /** @type {(rows: TreeRow[]) => Chart} */
@@ -65,6 +66,7 @@ class Lane {
   constructor(chart, axis) {
     /** @type {Chart} */
     this.chart = chart
+    /** @type {Axis} */
     this.axis = axis
     this.figure = el('b', '')
     this.note = el('span', 'note')
