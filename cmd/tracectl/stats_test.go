@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"flag"
@@ -66,6 +67,25 @@ func TestStatsEqualWhatWasServed(t *testing.T) {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
 		})
+	}
+}
+
+// Commands that count read only the start of long texts, but Codex's calls pair by their whole commands.
+func TestStatsPairsLongCommands(t *testing.T) {
+	folder := t.TempDir()
+	files, _ := filepath.Glob("../../testdata/golden/codex/basic/home/.codex/sessions/*/*/*/*.jsonl")
+	for _, file := range append(files, "../../testdata/golden/codex/basic/stdout.jsonl") {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		data = bytes.ReplaceAll(data, []byte("m-00"), bytes.Repeat([]byte("long"), 5000))
+		if err := os.WriteFile(filepath.Join(folder, filepath.Base(file)), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if out, err := exec.CommandContext(t.Context(), "tracectl", "stats", "--strict", folder).CombinedOutput(); err != nil || len(files) == 0 {
+		t.Errorf("with %d sessions: %v\n%s", len(files), err, out)
 	}
 }
 
