@@ -33,6 +33,7 @@ func BenchmarkStatsMemory(b *testing.B) {
 			b.SetBytes(total)
 			for b.Loop() {
 				cmd := exec.CommandContext(b.Context(), "tracectl", "stats", "--json", home)
+				cmd.Env = append(os.Environ(), "GOMAXPROCS=16") // More cores read more at once.
 				if got := statsTotals(b, cmd).Prompt; got != sessions*each.PromptTokens {
 					b.Fatalf("counted %d prompt tokens, want %d", got, sessions*each.PromptTokens)
 				}
