@@ -55,10 +55,13 @@ func traceRuns(top *node) []*trace.Run {
 		run.ID = cmp.Or(top.TraceID, run.ID)
 		runs = append(runs, run)
 	}
-	for _, head := range heads {
+	for i, head := range heads {
 		run := runOf(head)
-		if !m.active() && len(heads) == 1 && !head.own() {
+		// The first agent is named for its trace, whether or not others follow later.
+		if !m.active() && i == 0 && !head.own() {
 			run.ID = cmp.Or(head.Facts.Run, head.TraceID, run.ID)
+		}
+		if !m.active() && len(heads) == 1 && !head.own() {
 			run.SessionID = cmp.Or(run.SessionID, top.Session)
 			addEval(run, top, m)
 		}

@@ -153,3 +153,12 @@ func TestLoopOfParentsIsBroken(t *testing.T) {
 		t.Errorf("got %d runs, %+v, %v", len(runs), report, err)
 	}
 }
+
+func TestRunKeepsItsIDWhenItsTraceGrows(t *testing.T) {
+	agent := genAI("invoke_agent", nil, genAI("chat", nil))
+	first := readOne(t, marshal(EncodingProto, span(nil, agent).traces()))
+	runs, _, err := readAll(t, marshal(EncodingProto, span(nil, agent, agent).traces()), source.Limits{})
+	if err != nil || len(runs) != 2 || runs[0].ID != first.ID || runs[1].ID == first.ID {
+		t.Errorf("%s became one of %d runs: %v", first.ID, len(runs), err)
+	}
+}
