@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/discover"
 	"github.com/tracectl/tracectl/internal/evalrun"
@@ -140,7 +142,8 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 
 	jobs := b.ordered(b.wanted(found.Jobs))
 	anything, done := len(jobs) < len(found.Jobs), 0
-	for results := range b.start(ctx, &workers, jobs) {
+	inHand := semaphore.NewWeighted(maxInHand)
+	for results := range b.start(ctx, &workers, inHand, jobs) {
 		if b.hasEnough(jobs[done]) {
 			return
 		}
@@ -164,6 +167,7 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 				return
 			}
 		}
+		inHand.Release(weight(jobs[done]))
 		if done++; b.Progress != nil {
 			b.Progress(done, len(jobs))
 		}
@@ -176,12 +180,22 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 	}
 }
 
+// maxInHand bounds the bytes of the sessions that are read at once, so that
+// memory does not grow with the number of cores.
+const maxInHand = 40 << 20
+
+// weight lets any two jobs run together, however large.
+func weight(job discover.Job) int64 { return min(job.Size, maxInHand/2) }
+
 // start reads the jobs a few at a time, and returns their results in order.
-func (b *batch) start(ctx context.Context, workers *sync.WaitGroup, jobs []discover.Job) <-chan chan result {
+func (b *batch) start(ctx context.Context, workers *sync.WaitGroup, inHand *semaphore.Weighted, jobs []discover.Job) <-chan chan result {
 	queue := make(chan chan result, runtime.GOMAXPROCS(0)-1)
 	workers.Go(func() {
 		defer close(queue)
 		for _, job := range jobs {
+			if inHand.Acquire(ctx, weight(job)) != nil {
+				return
+			}
 			results := make(chan result, 1)
 			select {
 			case queue <- results:

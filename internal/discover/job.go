@@ -35,6 +35,8 @@ type Job struct {
 	SessionID string
 	// Updated is no earlier than the last event, or is zero.
 	Updated time.Time
+	// Size is that of a session's main file, in bytes, or 0.
+	Size int64
 	// Named is set if the user named the file itself, and not a folder that holds it.
 	Named bool
 	// Read passes each run to emit. What is in env.Log then joins the run's report.

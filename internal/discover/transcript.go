@@ -128,6 +128,9 @@ func (g *group) job(scope enrich.Scope) Job {
 		if len(g.transcripts) == 0 {
 			job.Updated = s.Updated
 		}
+		if info, err := s.File.Stat(); err == nil {
+			job.Size = info.Size()
+		}
 	}
 	return job
 }
