@@ -31,6 +31,7 @@ type Row struct {
 	Metrics map[string]float64  `json:"metrics"`
 	Scores  map[string]*float64 `json:"scores"`
 	Merge   bool                `json:"_is_merge"`
+	Error   any                 `json:"error"`
 
 	// An experiment's id is "experiment:PROJECT/NAME", and a project's "project:NAME".
 	Experiment string `json:"experiment_id"`
