@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tracectl/tracectl/internal/harnesstest"
 	"github.com/tracectl/tracectl/internal/rowstest"
 	"github.com/tracectl/tracectl/internal/tracetest"
 	"github.com/tracectl/tracectl/trace"
@@ -59,13 +60,13 @@ func TestRowsOfAnotherProducer(t *testing.T) {
 	} {
 		t.Run(key, func(t *testing.T) {
 			run := rowstest.ReadOne(t, &Format, fmt.Appendf(nil, shape, strings.Join(otlpRows(key), ",")), "")
-			if got := tracetest.Outline(run); got != "> r[? !] interrupted" || run.Eval.Experiment != "nightly" {
+			if got := harnesstest.Outline(run); got != "> r[? !] interrupted" || run.Eval.Experiment != "nightly" {
 				t.Fatalf("the run is %q, of %+v", got, run.Eval)
 			}
 			if spend := run.TreeSpend(); spend.Usage.Input.Value != 30 || spend.Usage.CacheRead.Value != 20 || spend.Cost.Value != 0.75 {
 				t.Errorf("the spend is %+v", spend)
 			}
-			if call := tracetest.Calls(run)[1]; call.ID != "c1" || call.Arguments.String() != `{"cmd":"ls"}` || call.Result.Text.String() != "denied" {
+			if call := harnesstest.Calls(run)[1]; call.ID != "c1" || call.Arguments.String() != `{"cmd":"ls"}` || call.Result.Text.String() != "denied" {
 				t.Errorf("the call is %+v", call)
 			}
 		})
@@ -84,9 +85,9 @@ func TestDocumentIsRebuilt(t *testing.T) {
 		"damaged-record": lines(append(rows, orphan)...),
 	} {
 		run := rowstest.ReadOne(t, &Format, data, codes)
-		call := tracetest.Calls(run)[0]
+		call := harnesstest.Calls(run)[0]
 		if len(run.Steps) != 2 || run.Answer().String() != "On it." || run.Agent.Version != "2" || !call.Failed || call.Children[0].ID != "kid" {
-			t.Errorf("the run is %q", tracetest.Outline(run))
+			t.Errorf("the run is %q", harnesstest.Outline(run))
 		}
 		if run.TreeSpend().Usage.Input.Value != 35 || run.Eval.Case != "count" || strings.Contains(run.Steps[0].Foreign.String(), "nemo") {
 			t.Errorf("the run has %+v and %+v", run.TreeSpend(), run.Eval)
@@ -97,9 +98,9 @@ func TestDocumentIsRebuilt(t *testing.T) {
 func TestRowsFromATIFWithoutTheirPayload(t *testing.T) {
 	data := strings.ReplaceAll(string(lines(atifRows()...)), "raw_attributes", "left_out")
 	run := rowstest.ReadOne(t, &Format, []byte(data), "missing-detail")
-	call := tracetest.Calls(run)[0]
+	call := harnesstest.Calls(run)[0]
 	if run.Prompt().String() != "Count." || run.Answer().String() != "On it." || call.ID != "c1" || !call.Failed || run.TreeSpend().Usage.Input.Value != 35 {
-		t.Errorf("the run is %q, with %+v", tracetest.Outline(run), run.TreeSpend())
+		t.Errorf("the run is %q, with %+v", harnesstest.Outline(run), run.TreeSpend())
 	}
 }
 
