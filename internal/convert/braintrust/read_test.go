@@ -34,7 +34,7 @@ func TestEvalOfAnSDK(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := rowstest.ReadOne(t, &Format, []byte(data), "")
-			if got := harnesstest.Outline(run); got != "> r unknown" || run.Answer().String() != "4" || run.Steps[1].Request.Model != "m1" {
+			if got := harnesstest.Sketch(run); got != "> r unknown" || run.Answer().String() != "4" || run.Steps[1].Request.Model != "m1" {
 				t.Errorf("the run is %q with the answer %q", got, run.Answer())
 			}
 			if usage := run.TreeSpend().Usage; usage.Input.Value != 9 {
@@ -53,7 +53,7 @@ func TestEvalOfAnSDK(t *testing.T) {
 
 func TestSessionOfATracer(t *testing.T) {
 	run := rowstest.ReadOne(t, &Format, []byte(tracerRows), "")
-	if got := harnesstest.Outline(run); got != "> r[!] r unknown" {
+	if got := harnesstest.Sketch(run); got != "> r[!] r unknown" {
 		t.Fatalf("the run is %q", got)
 	}
 	if run.SessionID != "s1" || run.Agent.Name != "codex" || run.Agent.Version != "1.2" || run.Cwd != "/app" {
@@ -89,7 +89,7 @@ func TestFolding(t *testing.T) {
 func TestDamageCostsOnlyItself(t *testing.T) {
 	data := strings.Replace(tracerRows, `"prompt_tokens":60`, `"prompt_tokens":"many"`, 1) + `{"id":"d1","input":"a dataset's row"}`
 	run := rowstest.ReadOne(t, &Format, []byte(data), "unknown-record unexpected-type")
-	if got := harnesstest.Outline(run); got != "> r[!] r? unknown" {
+	if got := harnesstest.Sketch(run); got != "> r[!] r? unknown" {
 		t.Errorf("the run is %q", got)
 	}
 }

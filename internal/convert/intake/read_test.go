@@ -60,7 +60,7 @@ func TestRowsOfAnotherProducer(t *testing.T) {
 	} {
 		t.Run(key, func(t *testing.T) {
 			run := rowstest.ReadOne(t, &Format, fmt.Appendf(nil, shape, strings.Join(otlpRows(key), ",")), "")
-			if got := harnesstest.Outline(run); got != "> r[? !] interrupted" || run.Eval.Experiment != "nightly" {
+			if got := harnesstest.Sketch(run); got != "> r[? !] interrupted" || run.Eval.Experiment != "nightly" {
 				t.Fatalf("the run is %q, of %+v", got, run.Eval)
 			}
 			if spend := run.TreeSpend(); spend.Usage.Input.Value != 30 || spend.Usage.CacheRead.Value != 20 || spend.Cost.Value != 0.75 {
@@ -87,7 +87,7 @@ func TestDocumentIsRebuilt(t *testing.T) {
 		run := rowstest.ReadOne(t, &Format, data, codes)
 		call := harnesstest.Calls(run)[0]
 		if len(run.Steps) != 2 || run.Answer().String() != "On it." || run.Agent.Version != "2" || !call.Failed || call.Children[0].ID != "kid" {
-			t.Errorf("the run is %q", harnesstest.Outline(run))
+			t.Errorf("the run is %q", harnesstest.Sketch(run))
 		}
 		if run.TreeSpend().Usage.Input.Value != 35 || run.Eval.Case != "count" || strings.Contains(run.Steps[0].Foreign.String(), "nemo") {
 			t.Errorf("the run has %+v and %+v", run.TreeSpend(), run.Eval)
@@ -100,7 +100,7 @@ func TestRowsFromATIFWithoutTheirPayload(t *testing.T) {
 	run := rowstest.ReadOne(t, &Format, []byte(data), "missing-detail")
 	call := harnesstest.Calls(run)[0]
 	if run.Prompt().String() != "Count." || run.Answer().String() != "On it." || call.ID != "c1" || !call.Failed || run.TreeSpend().Usage.Input.Value != 35 {
-		t.Errorf("the run is %q, with %+v", harnesstest.Outline(run), run.TreeSpend())
+		t.Errorf("the run is %q, with %+v", harnesstest.Sketch(run), run.TreeSpend())
 	}
 }
 
