@@ -32,7 +32,7 @@ func startBrowser(tb testing.TB) context.Context {
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.DisableGPU,
 			chromedp.Env("TZ=UTC"), chromedp.WSURLReadTimeout(2*time.Minute), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
 		allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-		browser, _ := chromedp.NewContext(allocator) //nolint:govet // Cancel does that, and waits.
+		browser, _ := chromedp.NewContext(allocator)
 		tb.Cleanup(func() {
 			_ = chromedp.Cancel(browser) // The allocator kills what does not close.
 			stop()

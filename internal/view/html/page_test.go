@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -234,10 +236,27 @@ func testAnyRun(browser context.Context, t *testing.T) {
 // BenchmarkOpen times a page of 10,000 spans from its request to its first frame.
 func BenchmarkOpen(b *testing.B) {
 	page := openPage(startBrowser(b), b, render(b, longRun(10_000)))
+	if _, err := chromedp.Call(page.ctx, performance.Enable, performance.EnableParams{}); err != nil {
+		b.Fatal(err)
+	}
+	before := page.cpuSeconds()
 	for b.Loop() {
 		page.do(chromedp.Reload())
 		page.wantCount(selected, 1)
 	}
+	b.ReportMetric((page.cpuSeconds()-before)/float64(b.N), "page-cpu-s/op")
+}
+
+// cpuSeconds is what the page's process has used, which a busy machine does not stretch.
+func (t *tab) cpuSeconds() float64 {
+	result, err := chromedp.Call(t.ctx, performance.GetMetrics, cdp.Empty{})
+	for _, metric := range result.Metrics {
+		if metric.Name == "ProcessTime" {
+			return metric.Value
+		}
+	}
+	t.Fatalf("the browser gave no process time: %v", err)
+	return 0
 }
 
 var screenshots = flag.String("screenshots", "", "write pictures of the example runs to this `FOLDER`")
