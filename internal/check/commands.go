@@ -16,8 +16,11 @@ func (v *view) commands(text string, folder ...string) ([]call, error) {
 	if text == "" || len(folder) > 1 {
 		return nil, errors.New("commands and ran take a text that is not empty, and at most one folder")
 	}
+	if v.Calls == nil {
+		return nil, unrecorded("calls")
+	}
 	var found []call
-	for _, seen := range v.Calls {
+	for _, seen := range *v.Calls {
 		for offset := range occurrences(seen.Command, text) {
 			if len(folder) == 1 {
 				dir := folderAfter(seen.Command[:offset], seen.source.Cwd)

@@ -3,6 +3,7 @@ package check
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -89,7 +90,9 @@ func describe(value any) string {
 		return what
 	case string:
 		return strconv.Quote(excerpt(value))
-	case float64, int, bool:
+	case float64:
+		return format(math.Round(value*1e9) / 1e9) // A sum has noise in its last digits.
+	case int, bool:
 		return format(value)
 	}
 	encoded, _ := json.Marshal(value)

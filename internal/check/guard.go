@@ -58,7 +58,7 @@ func wrap(node *ast.Node, what string) {
 		return
 	}
 	switch kind.Kind() {
-	case reflect.Int, reflect.Float64, reflect.String, reflect.Bool, reflect.Interface:
+	case reflect.Int, reflect.Float64, reflect.String, reflect.Bool, reflect.Slice, reflect.Interface:
 		ast.Patch(node, &ast.CallNode{
 			Callee:    &ast.IdentifierNode{Value: guardPrefix + kind.Kind().String()},
 			Arguments: []ast.Node{*node, &ast.StringNode{Value: what}},
@@ -110,6 +110,7 @@ func guardFunctions() []expr.Option {
 		guardOf(reflect.Float64, new(func(any, string) float64)),
 		guardOf(reflect.String, new(func(any, string) string)),
 		guardOf(reflect.Bool, new(func(any, string) bool)),
+		guardOf(reflect.Slice, new(func(any, string) []call)),
 		guardOf(reflect.Interface, new(func(any, string) any)),
 	}
 }

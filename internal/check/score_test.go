@@ -54,6 +54,23 @@ func TestUnrecordedValuesDoNotPass(t *testing.T) {
 	}
 }
 
+func TestASummaryDoesNotShowThatThereWereNoCalls(t *testing.T) {
+	unbounded := func(agent string) *trace.Run {
+		run := runOf()
+		run.Agent.Name, run.Steps[0].Request.Unbounded = agent, true
+		return run
+	}
+	for run, want := range map[*trace.Run]Status{
+		unbounded("claude-code"): Unrecorded, unbounded("grok"): Unrecorded, {ID: "no trace"}: Unrecorded, unbounded("codex"): Pass, runOf(): Pass,
+	} {
+		for _, expression := range []string{"none(calls, .failed)", `!ran("rm")`, "subagents + failed_requests == 0"} {
+			if got := scoreOne(t, asserting(expression), run); got.Status != want {
+				t.Errorf("%s of %s %s: %s, want %s", expression, run.ID, run.Agent.Name, got.Status, want)
+			}
+		}
+	}
+}
+
 func TestAnEstimateIsNotACost(t *testing.T) {
 	run := runOf()
 	run.Steps[0].Request.Cost, run.Steps[0].Request.Model = trace.Optional[float64]{}, "gpt-5"

@@ -29,10 +29,10 @@ type view struct {
 	EstimatedCost *float64 `expr:"estimated_cost"`
 	Seconds       *float64 `expr:"seconds"`
 
-	Requests       *int   `expr:"requests"`
-	FailedRequests int    `expr:"failed_requests"`
-	Subagents      int    `expr:"subagents"`
-	Calls          []call `expr:"calls"`
+	Requests       *int    `expr:"requests"`
+	FailedRequests *int    `expr:"failed_requests"`
+	Subagents      *int    `expr:"subagents"`
+	Calls          *[]call `expr:"calls"`
 
 	Commands func(text string, folder ...string) ([]call, error) `expr:"commands"`
 	Ran      func(text string, folder ...string) (bool, error)   `expr:"ran"`
@@ -80,12 +80,12 @@ func newView(run *trace.Run, wanted bulk) *view {
 		Cwd: present(run.Cwd), Prompt: present(run.Prompt().String()), Answer: present(run.Answer().String()),
 		Scores: map[string]*float64{}, Labels: map[string]*string{},
 		Usage: usageOf(run.TreeSpend().Usage), Seconds: secondsOf(run),
-		FailedRequests: activity.FailedRequests, Subagents: activity.Subagents,
 		Before: before,
 	}
 	v.Commands, v.Ran = v.commands, v.ran
-	if showsRequests(run) {
-		v.Requests = &activity.Requests
+	if bounded := showsRequests(run); showsWork(run, bounded, activity) {
+		v.Calls, v.FailedRequests, v.Subagents = new(appendCalls([]call{}, run, 0, wanted)), &activity.FailedRequests, &activity.Subagents
+		v.Requests = known(trace.Optional[int]{Value: activity.Requests, Known: bounded})
 	}
 	if sum := price.Builtin().Total(run); sum.UnpricedTokens == 0 {
 		v.EstimatedCost = known(sum.USD())
@@ -102,25 +102,25 @@ func newView(run *trace.Run, wanted bulk) *view {
 			v.Scores[score.Name] = known(score.Value)
 		}
 	}
-	v.addCalls(run, 0, wanted)
 	return v
 }
 
-// addCalls puts a subagent's calls after the call that started it.
-func (v *view) addCalls(run *trace.Run, depth int, wanted bulk) {
+// appendCalls puts a subagent's calls after the call that started it.
+func appendCalls(calls []call, run *trace.Run, depth int, wanted bulk) []call {
 	for step, made := range run.Calls() {
 		if !step.Copied {
 			seen := callOf(made, wanted)
-			seen.Index, seen.Depth = len(v.Calls), depth
-			v.Calls = append(v.Calls, seen)
+			seen.Index, seen.Depth = len(calls), depth
+			calls = append(calls, seen)
 		}
 		for _, child := range made.Children {
-			v.addCalls(child, depth+1, wanted)
+			calls = appendCalls(calls, child, depth+1, wanted)
 		}
 	}
 	for _, child := range run.Children {
-		v.addCalls(child, depth+1, wanted)
+		calls = appendCalls(calls, child, depth+1, wanted)
 	}
+	return calls
 }
 
 func callOf(made *trace.Call, wanted bulk) call {
@@ -165,6 +165,14 @@ func secondsOf(run *trace.Run) *float64 {
 		return seconds(run.Eval.Task.Duration())
 	}
 	return nil
+}
+
+// showsWork is false where having no calls says nothing: for an eval's trial
+// without a trace, and for the closing summary that is all that Claude Code
+// and Grok print in their plain JSON formats. Their other outputs have boundaries.
+func showsWork(run *trace.Run, bounded bool, activity display.Activity) bool {
+	summarizes := run.Agent.Name == "claude-code" || run.Agent.Name == "grok"
+	return len(run.Steps) > 0 && (bounded || activity.Calls > 0 || !summarizes)
 }
 
 // showsRequests reports whether the source showed where each request began and ended.
