@@ -11,6 +11,9 @@ import (
 // json hides the secrets in each string of a value. A member's key may name its
 // value as a secret, and may be one itself.
 func (s *search) json(value trace.JSON) trace.JSON {
+	if s.spreading && s.rulesOut(value) {
+		return value
+	}
 	encoded, copied := value.String(), 0
 	var changed []byte
 	key, keyEnd := "", -2

@@ -23,6 +23,8 @@ type literals struct {
 	// sizes lists the sizes of the values with a prefix, the largest first.
 	sizes map[string][]int
 	kinds map[string]kind
+	// anywhere finds short values inside words too.
+	anywhere bool
 }
 
 func (l *literals) isEmpty() bool { return l.sieve == nil }
@@ -46,7 +48,7 @@ func (l *literals) addExact(value string, k kind) {
 		return
 	}
 	if l.isEmpty() {
-		*l = literals{new(sieve), map[string][]int{}, map[string]kind{}}
+		l.sieve, l.sizes, l.kinds = new(sieve), map[string][]int{}, map[string]kind{}
 	}
 	l.sieve.add(value)
 	l.kinds[value] = k
@@ -56,6 +58,15 @@ func (l *literals) addExact(value string, k kind) {
 	}
 }
 
+// escaped returns the values as JSON spells them, to rule a text out without decoding it.
+func (l *literals) escaped() literals {
+	escaped := literals{anywhere: true}
+	for value, k := range l.kinds {
+		escaped.addExact(jsontext.Escape(value), k)
+	}
+	return escaped
+}
+
 func (l *literals) find(found []finding, text string) []finding {
 	if l.isEmpty() {
 		return found
@@ -63,7 +74,7 @@ func (l *literals) find(found []finding, text string) []finding {
 	for at := l.sieve.next(text, 0); at >= 0 && at+minLiteral <= len(text); at = l.sieve.next(text, at+1) {
 		for _, size := range l.sizes[text[at:at+minLiteral]] {
 			k, ok := l.kinds[text[at:min(at+size, len(text))]]
-			if ok && at+size <= len(text) && (size >= minInsideWord || beginsWord(text, at) && !isAlnum(byteAt(text, at+size))) {
+			if ok && at+size <= len(text) && (size >= minInsideWord || l.anywhere || beginsWord(text, at) && !isAlnum(byteAt(text, at+size))) {
 				found = append(found, finding{at, at + size, k})
 				at += size - 1
 				break

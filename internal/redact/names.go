@@ -128,7 +128,7 @@ func isPlaceholder(value string) bool {
 	}
 	lower := strings.ToLower(value)
 	return strings.HasPrefix(lower, "your") || strings.HasSuffix(lower, "here") && strings.ContainsAny(lower, "_-") ||
-		strings.HasSuffix(lower, "...") || strings.Contains(lower, "redacted") || slices.Contains(keywords, lower)
+		strings.Contains(lower, "...") || strings.Contains(lower, "redacted") || slices.Contains(keywords, lower)
 }
 
 var keywords = []string{

@@ -67,7 +67,8 @@ func New(options Options) *Redactor {
 func (r *Redactor) Run(run *trace.Run) {
 	s := search{Redactor: r}
 	s.rewrite(run)
-	if s.spreading = true; !s.spread.isEmpty() {
+	if !s.spread.isEmpty() {
+		s.spreading, s.escaped = true, s.spread.escaped()
 		s.rewrite(run)
 	}
 	if len(s.kinds) > 0 {
@@ -99,8 +100,9 @@ type search struct {
 	// kinds has each value that was found, and spread those to hide everywhere.
 	kinds  map[string]kind
 	spread literals
-	// spreading is set in the second pass.
+	// spreading is set in the second pass, and escaped is then spread as JSON spells it.
 	spreading bool
+	escaped   literals
 }
 
 func (s *search) rewrite(run *trace.Run) {
@@ -108,11 +110,19 @@ func (s *search) rewrite(run *trace.Run) {
 }
 
 func (s *search) text(text trace.Text) trace.Text {
+	if s.spreading && s.rulesOut(text.JSON()) {
+		return text
+	}
 	plain := text.String()
 	if found := s.find(plain); len(found) > 0 {
 		return trace.NewText(s.hide(plain, found))
 	}
 	return text
+}
+
+// rulesOut spares the second pass the decoding of nearly everything.
+func (s *search) rulesOut(value trace.JSON) bool {
+	return len(s.escaped.find(nil, value.String())) == 0
 }
 
 func (s *search) string(text string) string { return s.hide(text, s.find(text)) }

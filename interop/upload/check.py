@@ -1,6 +1,7 @@
 """Starts each peer on loopback, uploads recordings to it, and checks what it got."""
 
 import json
+import math
 import os
 import signal
 import socket
@@ -149,6 +150,16 @@ class Braintrust(BaseHTTPRequestHandler):
         }
 
 
+def differences(ours: object, theirs: object, path: str = "") -> Iterator[str]:
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for key in sorted(ours.keys() | theirs.keys()):
+            yield from differences(ours.get(key), theirs.get(key), f"{path}/{key}")
+    elif isinstance(ours, float) and isinstance(theirs, float) and abs(ours - theirs) <= math.ulp(ours):
+        pass  # A number can come out of bt with its last bit changed.
+    elif ours != theirs:
+        yield f"{path}: {ours!r} and {theirs!r}"
+
+
 def check_bt(recordings: list[Path]) -> None:
     os.environ.update(BRAINTRUST_API_KEY="dummy-key", BRAINTRUST_APP_URL=Braintrust.ADDRESS, BRAINTRUST_API_URL=Braintrust.ADDRESS)
     threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8700), Braintrust).serve_forever, daemon=True).start()
@@ -159,12 +170,12 @@ def check_bt(recordings: list[Path]) -> None:
     expect("bt sync push: rows", (pushed["rows_uploaded"], len(theirs)), (Path("rows.jsonl").read_bytes().count(b"\n"),) * 2)
     upload("braintrust", *homes, "--project", "demo", "--experiment", "trial")
     ours = Braintrust.take_rows()
-    expect("upload braintrust: rows that differ from bt's", [key for key in ours.keys() | theirs.keys() if ours.get(key) != theirs.get(key)], [])
+    expect("upload braintrust: differences from bt's rows", list(differences(ours, theirs)), [])
     tokens = tuple(sum(row["metrics"].get(name, 0) for row in ours.values()) for name in ("prompt_tokens", "completion_tokens"))
     expect("upload braintrust: tokens", tokens, true_tokens(*recordings))
 
 
 if __name__ == "__main__":
     found = sorted(Path(sys.argv[1]).glob("*/*"))
-    for check in (check_collector, check_bt, check_mlflow):
+    for check in (check_collector, check_mlflow, check_bt):
         check(found)

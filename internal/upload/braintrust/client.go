@@ -88,8 +88,10 @@ func Login(ctx context.Context, config Config) (*Client, error) {
 	}
 	// The rows of another installation must not stray to the hosted service.
 	address := cmp.Or(config.APIURL, c.Org.APIURL)
-	if address == "" && (c.appURL == defaultAppURL || c.http.DryRun()) {
+	if address == "" && c.appURL == defaultAppURL {
 		address = defaultAPIURL
+	} else if address == "" && c.http.DryRun() {
+		address = "https://ORG_API_URL"
 	}
 	if c.apiURL, err = transport.ParseBase(address); err != nil {
 		return nil, fmt.Errorf("the address of Braintrust's API, which BRAINTRUST_API_URL can set: %w", err)

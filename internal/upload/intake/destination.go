@@ -127,7 +127,13 @@ func (d *Destination) makeWay(ctx context.Context, session string, p payload, re
 	if err == nil && len(stored) > 0 {
 		stale, err = p.stale(ctx, stored)
 	}
-	switch {
+	switch status := transport.StatusOf(err); {
+	case (status == http.StatusForbidden || status == http.StatusNotFound) && d.Via != ViaATIF:
+		// A token may be for writing only. On these routes a span replaces its older form.
+		receipt.Warnf("could not see whether Intake has its session in another form: %v", err)
+		return nil
+	case status == http.StatusForbidden:
+		return fmt.Errorf("could not see whether Intake has the session already: %w; a token that cannot read can use --via otlp", err)
 	case err != nil:
 		return fmt.Errorf("could not see whether Intake has the session already: %w", err)
 	case stale == 0:

@@ -71,6 +71,13 @@ func New(options Options, keys http.Header) *Client {
 		roundTripper.Protocols.SetHTTP2(true)
 		roundTripper.Protocols.SetUnencryptedHTTP2(true)
 		roundTripper.DisableCompression = true
+		roundTripper.Proxy = func(request *http.Request) (*url.URL, error) {
+			// A proxy can pass HTTP/2 on only through the tunnel that it makes for TLS.
+			if request.URL.Scheme != "https" {
+				return nil, nil
+			}
+			return http.ProxyFromEnvironment(request)
+		}
 	}
 	return &Client{
 		options: options, keys: keys, secrets: Secrets(keys),
