@@ -25,6 +25,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # internal/jsonl has tag options of its own.
+      - linters: [staticcheck]
+        text: SA5008
 
 formatters:
   enable:
