@@ -75,7 +75,9 @@ func (f *Finder) Find(ctx context.Context, inputs ...source.File) Found {
 		f.addJobs(&found, next, groups)
 		for _, s := range sessions.byItem[next] {
 			asked := f.SessionID != "" && strings.HasPrefix(s.ID, f.SessionID)
-			if groups.bySession[s] == nil && (sessions.root(s) == s || asked && !strings.HasPrefix(sessions.root(s).ID, f.SessionID)) {
+			if parent := groups.byID[sessionKey{s.harness, s.Parent}]; parent != nil && parent.session == nil && !asked {
+				parent.orphans = append(parent.orphans, s)
+			} else if groups.bySession[s] == nil && (sessions.root(s) == s || asked && !strings.HasPrefix(sessions.root(s).ID, f.SessionID)) {
 				found.Jobs = append(found.Jobs, (&group{session: s}).job(enrich.WholeSession))
 			}
 		}

@@ -97,11 +97,11 @@ func (p *pool) sessionOf(ctx context.Context, env *source.Env, t *transcript, tr
 			continue
 		}
 		named, held := enrich.Overlap(printed, recorded)
-		if held > most || named == 0 && trusting && len(candidates) == 1 {
-			best, most = candidate, held
+		if named > 0 && held == named || named == 0 && (trusting && len(candidates) == 1 || enrich.Resembles(printed, recorded)) {
+			return candidate
 		}
-		if held == named {
-			break
+		if held > most {
+			best, most = candidate, held
 		}
 	}
 	return best

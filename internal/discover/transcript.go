@@ -109,6 +109,9 @@ func fingerprint(sample *format.Sample) [sha256.Size]byte {
 type group struct {
 	session     *session
 	transcripts []*transcript
+	// orphans are the sessions of its subagents, where its own is absent. The
+	// transcripts may count their tokens too, so they are no runs.
+	orphans []*session
 }
 
 func (g *group) job(scope enrich.Scope) Job {
@@ -142,6 +145,10 @@ func (g *group) read(ctx context.Context, env *source.Env, scope enrich.Scope) (
 	}
 	if g.session == nil {
 		env.Log.Merge(printed.Take())
+		for _, orphan := range g.orphans {
+			env.Log.Add(diag.MissingFile, orphan.File.At(0),
+				"left out this subagent's session, because its parent's is absent; --session-id %s reads it alone", orphan.ID)
+		}
 		return enrich.Concat(sides), nil
 	}
 	if len(sides) > 0 {

@@ -163,3 +163,23 @@ func Overlap(transcript, session *Side) (named, held int) {
 	}
 	return named, held
 }
+
+// Resembles reports whether a session has the first request of a transcript
+// that stopped before it named any record: by its tokens, or else its text.
+func Resembles(transcript, session *Side) bool {
+	first := slices.IndexFunc(transcript.Run.Steps, isRequest)
+	if first < 0 {
+		return false
+	}
+	printed := transcript.Run.Steps[first]
+	want := printed.Request.Usage
+	return slices.ContainsFunc(session.Run.Steps, func(step *trace.Step) bool {
+		if !isRequest(step) || step.Copied {
+			return false
+		}
+		if got := step.Request.Usage; got.Input.Known && want.Input.Known {
+			return got.Input == want.Input && got.Output == want.Output
+		}
+		return !printed.Message.Text.IsZero() && step.Message.Text == printed.Message.Text
+	})
+}
