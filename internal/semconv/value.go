@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/internal/jsontext"
@@ -122,7 +121,7 @@ func (v Value) AppendJSON(dst []byte) []byte {
 	case Float, Bool, Strings, Nested:
 		return append(dst, v.AsString()...)
 	case Bytes:
-		v.String = unsafe.String(unsafe.SliceData(v.Bytes), len(v.Bytes)) // It is only read, and not kept.
+		return jsontext.AppendQuoted(dst, v.Bytes)
 	}
 	return append(jsontext.AppendEscaped(append(dst, '"'), v.String), '"')
 }
