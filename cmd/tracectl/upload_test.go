@@ -44,10 +44,10 @@ func TestUploadScripts(t *testing.T) {
 	})
 }
 
-func servers(ts *testscript.TestScript) backEnds { return ts.Value(backEnds{}).(backEnds) }
+func backEndsOf(ts *testscript.TestScript) backEnds { return ts.Value(backEnds{}).(backEnds) }
 
-func server(ts *testscript.TestScript, name string) *uploadtest.Server {
-	b := servers(ts)
+func backEndNamed(ts *testscript.TestScript, name string) *uploadtest.Server {
+	b := backEndsOf(ts)
 	return map[string]*uploadtest.Server{"otlp": b.otlp.Server, "intake": b.intake.Server, "braintrust": b.braintrust.Server}[name]
 }
 
@@ -57,20 +57,20 @@ func inject(ts *testscript.TestScript, _ bool, args []string) {
 	if status, err := strconv.Atoi(args[2]); err == nil {
 		fault = uploadtest.Answer(status, args[3], "Retry-After", "0")
 	}
-	server(ts, args[0]).Inject(args[1], fault)
+	backEndNamed(ts, args[0]).Inject(args[1], fault)
 }
 
 // printRequests is "requests SERVER PATH-SUFFIX". It prints a line for each.
 func printRequests(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.Stdout()
-	for _, request := range server(ts, args[0]).Requests(args[1]) {
+	for _, request := range backEndNamed(ts, args[0]).Requests(args[1]) {
 		fmt.Fprintf(out, "%s %s %s\n", request.Method, request.Path, request.Body)
 	}
 }
 
 // printStored is "stored SERVER". It prints a line for each span, row or score.
 func printStored(ts *testscript.TestScript, _ bool, args []string) {
-	b, out := servers(ts), ts.Stdout()
+	b, out := backEndsOf(ts), ts.Stdout()
 	switch args[0] {
 	case "otlp":
 		for _, span := range b.otlp.Spans() {
