@@ -6,6 +6,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/format"
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/jsontext"
 	"github.com/tracectl/tracectl/internal/semconv"
 	"github.com/tracectl/tracectl/internal/spans"
 	"github.com/tracectl/tracectl/trace"
@@ -21,7 +22,6 @@ type Encoder struct {
 	semconv  semconv.Encoder
 
 	// These are kept only to be reused.
-	merged []semconv.Attribute
 	chat   conversation
 	buffer []byte
 }
@@ -64,14 +64,13 @@ func shorten(name string) string {
 
 // attributes returns a span's own attributes, and those of the resource that it lacks.
 func (e *Encoder) attributes(span *spans.Span) []semconv.Attribute {
-	own := e.semconv.Attributes(span)
-	e.merged = append(e.merged[:0], own...)
+	all := e.semconv.Attributes(span)
 	for _, attribute := range e.resource {
-		if attribute.Value.String != "" && first(own, attribute.Key).Type == semconv.Empty {
-			e.merged = append(e.merged, attribute)
+		if attribute.Value.String != "" && first(all, attribute.Key).Type == semconv.Empty {
+			all = append(all, attribute)
 		}
 	}
-	return e.merged
+	return all
 }
 
 // first returns the value of the first of some keys that has one.
@@ -153,7 +152,7 @@ func bytesValue(encoded []byte) semconv.Value {
 func reopen(dst []byte) []byte { return append(dst[:len(dst)-1], ',') }
 
 func appendKey(dst []byte, key string) []byte {
-	return append(semconv.StringValue(key).AppendJSON(dst), ':')
+	return append(jsontext.AppendEscaped(append(dst, '"'), key), '"', ':')
 }
 
 func appendMember(dst []byte, key string, value semconv.Value) []byte {

@@ -63,8 +63,8 @@ func (e *rowEncoder) AppendRow(dst []byte, span *spans.Span) []byte {
 	}
 	clear(e.ranks)
 	e.raw = append(e.raw[:0], '{')
-	for _, attribute := range attributes {
-		if !e.promote(attribute) && !isContent(attribute.Key) {
+	for i := range attributes {
+		if attribute := &attributes[i]; !isContent(attribute.Key) && !e.promote(attribute) {
 			e.raw = append(appendRaw(appendKey(e.raw, attribute.Key), attribute.Value), ',')
 		}
 	}
@@ -93,7 +93,7 @@ var places = sync.OnceValue(func() map[string]place {
 })
 
 // promote reports whether an attribute belongs to a column, and fills that.
-func (e *rowEncoder) promote(attribute semconv.Attribute) bool {
+func (e *rowEncoder) promote(attribute *semconv.Attribute) bool {
 	at, promoted := places()[attribute.Key]
 	if promoted && at.rank > e.ranks[at.promotion] {
 		e.ranks[at.promotion] = at.rank
@@ -110,7 +110,7 @@ func isContent(key string) bool {
 // appendRaw writes a value as Intake gives it back: a number as a float, and an array in a string.
 func appendRaw(dst []byte, value semconv.Value) []byte {
 	switch {
-	case value.Type == semconv.Strings:
+	case value.Type == semconv.Strings, value.Type == semconv.Nested:
 		return semconv.StringValue(value.AsString()).AppendJSON(dst)
 	case value.Type == semconv.Int, value.Type == semconv.Float && !strings.Contains(value.AsString(), "."):
 		return append(value.AppendJSON(dst), ".0"...)
