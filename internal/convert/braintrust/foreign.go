@@ -85,6 +85,9 @@ func (s *stored) kind(types map[string]string) spans.Kind {
 	switch {
 	case parentType == typeEval && (name == string(spans.Setup) || name == string(spans.Teardown)):
 		return spans.Kind(name)
+	case parentType == typeEval && name != typeTask && s.Fields["input"].IsZero():
+		// Some other phase of the runner's, which would make the agent one of several.
+		return spans.Other
 	case parentType == typeEval, !hasParent, s.metadata.SessionID != "" && !isTurn(name), strings.HasPrefix(name, "subagent: "):
 		return spans.Agent
 	case isTurn(name), name == string(spans.Compaction) && s.other("turn_id") != "":

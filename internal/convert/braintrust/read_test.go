@@ -14,6 +14,7 @@ const evalRows = `{"id":"r","span_id":"R","root_span_id":"T","span_attributes":{
 {"id":"m","span_id":"M","root_span_id":"T","span_parents":["K"],"span_attributes":{"name":"m","type":"llm"},"metrics":{"start":101,"end":102,"prompt_tokens":9,"completion_tokens":2},"metadata":{"model":"openai/m1","provider":"openai"},"input":[{"role":"user","content":"Sum it."}],"output":[{"index":0,"finish_reason":"stop","message":{"role":"assistant","content":"4"}}]}
 {"id":"k","span_id":"K","root_span_id":"T","span_parents":["R"],"span_attributes":{"name":"task","type":"task"},"metrics":{"start":101,"end":102,"prompt_tokens":9,"completion_tokens":2},"input":"Sum it.","output":"4"}
 {"id":"u","span_id":"U","root_span_id":"T","span_parents":["R"],"span_attributes":{"name":"setup","type":"task"},"metrics":{"start":100,"end":101}}
+{"id":"w","span_id":"W","root_span_id":"T","span_parents":["R"],"span_attributes":{"name":"warm up","type":"task"},"metrics":{"start":100,"end":101}}
 {"id":"s","span_id":"S","root_span_id":"T","span_parents":["R"],"span_attributes":{"name":"exact","type":"score","purpose":"scorer"},"metrics":{"start":102,"end":103},"scores":{"exact":1},"output":[{"name":"is four","passed":true}]}
 {"id":"j","span_id":"J","root_span_id":"T","span_parents":["S"],"span_attributes":{"name":"j","type":"llm","purpose":"scorer"},"metrics":{"start":102,"end":103,"prompt_tokens":5},"metadata":{"model":"j1"},"output":{"passed":true}}
 {"id":"r","_is_merge":true,"span_id":"R","root_span_id":"T","metrics":{"end":103},"metadata":{"run":2},"scores":{"exact":1}}
