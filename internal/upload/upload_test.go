@@ -334,6 +334,16 @@ func TestIntakeNeverCountsTokensTwice(t *testing.T) {
 	}
 }
 
+func TestIntakeGetsNoAudio(t *testing.T) {
+	call := newCall("c", "record", "done", false)
+	call.Result.Media = []trace.Media{{Type: "audio/wav", URL: "https://example.test/a.wav"}}
+	to := intakeBackEnd(intake.ViaATIF, "")(t, settings{})
+	receipt := send(t, to, 1, newRun("a", call))[0]
+	if body := string(to.server.Requests("/atif")[0].Body); receipt.Err != nil || !strings.Contains(body, "[audio: https://example.test/a.wav]") {
+		t.Errorf("%v after %s", receipt.Err, body)
+	}
+}
+
 // gate counts the runs that are being sent.
 type gate struct{ inside, most atomic.Int32 }
 

@@ -110,6 +110,9 @@ func newDocumentPayload(client *Client, job upload.Job, evaluation evaluationCon
 	}
 	addTimes(p.root, job.Root().Start)
 	p.root.each(func(doc *document) {
+		if dropped := dropAudio(doc); dropped > 0 {
+			receipt.Warnf("Intake takes no audio, so %d sounds were replaced by their paths", dropped)
+		}
 		failed := failedCalls(runs[doc.ID])
 		markFailures(doc, failed)
 		p.want.addDocument(doc, failed)
