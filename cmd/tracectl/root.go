@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,24 +31,28 @@ pairs the two call by call, and writes one exact trace. It also uploads, shows a
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetHelpTemplate(helpTemplate)
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .HasExample}}", "{{if false}}", 1))
-	root.SetVersionTemplate("tracectl {{.Version}}\n")
+	root.SetHelpFunc(printHelp)
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
 	return root
 }
 
-// helpTemplate puts the examples first.
-const helpTemplate = `{{.Short}}
-{{if .HasExample}}
-Examples:
-{{.Example}}
-{{end}}{{with .Long}}
-{{. | trimTrailingWhitespaces}}
-{{end}}
-{{.UsageString}}`
+// printHelp puts the examples first. It uses no template, as those would keep
+// the linker from dropping unused methods.
+func printHelp(cmd *cobra.Command, _ []string) {
+	parts, examples := []string{cmd.Short}, cmd.Example
+	if examples != "" {
+		parts = append(parts, "Examples:\n"+examples)
+	}
+	if cmd.Long != "" {
+		parts = append(parts, strings.TrimSpace(cmd.Long))
+	}
+	// The usage would give the examples again.
+	cmd.Example = ""
+	defer func() { cmd.Example = examples }()
+	_, _ = fmt.Fprint(cmd.OutOrStdout(), strings.Join(append(parts, cmd.UsageString()), "\n\n")) // Cobra takes no error here.
+}
 
 // execute runs a command line, and returns the exit status.
 func execute(ctx context.Context, args []string) int {

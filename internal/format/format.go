@@ -71,7 +71,8 @@ type WriteOptions struct {
 	Version string
 	Pretty  bool
 	// SaveFile stores a side file, such as an image, at a slash-separated path
-	// relative to the output. It is nil when the output is a stream.
+	// relative to the output. It is nil when the output is a stream, and is
+	// safe for concurrent use.
 	SaveFile func(path string, data []byte) error
 
 	// FullHistory repeats the whole context in each request's input.

@@ -39,6 +39,15 @@ type chunker struct {
 	rest []byte
 }
 
+// all yields the chunks that are left.
+func (c *chunker) all(yield func(chunk) bool) {
+	for {
+		if next := c.next(); !yield(next) || next.last {
+			return
+		}
+	}
+}
+
 func (c *chunker) next() chunk {
 	var out chunk
 	out.buffer, _ = chunkBuffers.Get().(*[chunkSize]byte)

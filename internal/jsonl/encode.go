@@ -85,11 +85,16 @@ func Append[T any](dst []byte, value *T) []byte {
 	return e.buffer
 }
 
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
 // From encodes a value to be kept. It is the inverse of [As].
 func From[T any](value T) trace.JSON {
 	var kept trace.JSON
+	buffer, _ := scratch.Get().(*[]byte)
+	*buffer = Append((*buffer)[:0], &value)
 	// Only a custom marshaler could write what is not JSON, and that leaves the value absent.
-	_ = unmarshal(decodeJSON, Append(nil, &value), unsafe.Pointer(&kept), jsontext.MaxDepth, false)
+	_ = unmarshal(decodeJSON, *buffer, unsafe.Pointer(&kept), jsontext.MaxDepth, false)
+	scratch.Put(buffer)
 	return kept
 }
 

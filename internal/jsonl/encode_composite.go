@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/tracectl/tracectl/trace"
@@ -122,6 +123,10 @@ func zeroTest(t reflect.Type) func(unsafe.Pointer) bool {
 		return isZero[unsafe.Pointer]
 	case kind == reflect.Slice:
 		return func(p unsafe.Pointer) bool { return len(*(*[]struct{})(p)) == 0 }
+	case t == timeType:
+		return func(p unsafe.Pointer) bool { return (*time.Time)(p).IsZero() }
+	case kind == reflect.Int:
+		return isZero[int]
 	case kind == reflect.Map:
 		return func(p unsafe.Pointer) bool { return reflect.NewAt(t, p).Elem().Len() == 0 }
 	default:

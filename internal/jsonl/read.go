@@ -7,18 +7,14 @@ import (
 	"errors"
 	"io"
 	"reflect"
-	"runtime"
 	"sync"
 	"unsafe"
 
 	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/parallel"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
-
-// maxWorkers is about where the one goroutine that takes records in order
-// becomes the limit.
-const maxWorkers = 8
 
 // Preparer is a record type with work to do after decoding that needs no other
 // record, such as parsing a nested string. [Read] spreads it over the cores.
@@ -26,7 +22,14 @@ type Preparer interface {
 	Prepare()
 }
 
-// Read decodes each record of a file into a new T, and passes them to handle
+// Transient is a record type whose reader keeps no pointer into a record once
+// it has been handled, so that [Read] can decode another into the same memory.
+// What the fields point to, and copies of them, may be kept.
+type Transient interface {
+	Transient()
+}
+
+// Read decodes each record of a file into a zero T, and passes them to handle
 // in file order. Records may be lines, pretty-printed or in an array, amid
 // noise and damage. What becomes of each goes into the log: an error means that
 // the file itself could not be read.
@@ -71,12 +74,22 @@ type line[T any] struct {
 	mismatch *Mismatch
 }
 
+// decoded is a chunk with its lines.
+type decoded[T any] struct {
+	chunk
+	lines []line[T]
+	// spare are records that can be used again.
+	spare []*T
+}
+
 type reader[T any] struct {
 	tally
 	decode decodeFunc
 	handle func(*T, diag.Pos) Verdict
 	framer framer
 	lines  int
+	// handled holds the decoded chunks that are done with.
+	handled sync.Pool
 }
 
 func newReader[T any](env *source.Env, file source.File, handle func(*T, diag.Pos) Verdict) *reader[T] {
@@ -89,62 +102,61 @@ func (r *reader[T]) read(ctx context.Context, stream io.Reader) error {
 	chunks := &chunker{stream: stream, maxLine: r.env.Limits.Record}
 	// Most files, and all headers, are done before goroutines would pay off.
 	for range 2 {
-		next := chunks.next()
-		if done, err := r.take(ctx, next, r.split(next)); done {
+		if done, err := r.take(ctx, r.split(chunks.next())); done {
 			return err
 		}
 	}
-	return r.readInParallel(ctx, chunks)
-}
-
-func (r *reader[T]) readInParallel(ctx context.Context, chunks *chunker) error {
-	type batch struct {
-		chunk
-		lines chan []line[T]
-	}
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	batches := make(chan batch, 2*min(runtime.GOMAXPROCS(0), maxWorkers))
-	workers.Go(func() {
-		defer close(batches)
-		for last := false; !last; {
-			next := batch{chunks.next(), make(chan []line[T], 1)}
-			last = next.last
-			workers.Go(func() { next.lines <- r.split(next.chunk) })
-			select {
-			case batches <- next:
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-	for next := range batches {
-		if done, err := r.take(ctx, next.chunk, <-next.lines); done {
+	for next := range parallel.Map(chunks.all, r.split) {
+		if done, err := r.take(ctx, next); done {
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 // split decodes the lines of a chunk that are plain records. It is safe for concurrent use.
-func (r *reader[T]) split(c chunk) []line[T] {
-	lines := make([]line[T], 0, bytes.Count(c.data, []byte{'\n'})+1)
+func (r *reader[T]) split(c chunk) *decoded[T] {
+	out, ok := r.handled.Get().(*decoded[T])
+	if !ok {
+		out = new(decoded[T])
+	}
+	out.chunk = c
 	for text := range bytes.Lines(c.data) {
 		next := line[T]{text: text}
 		// A bare "{}" is left to the framer: it may be inside a pretty-printed record.
 		if len(text) > len("{}\r\n") && text[0] == '{' && int64(len(text)) <= r.env.Limits.Record {
-			next.record, next.mismatch, _ = r.parse(text)
+			next.record, next.mismatch, _ = r.parse(text, out.blank())
 		}
-		lines = append(lines, next)
+		out.lines = append(out.lines, next)
 	}
-	return lines
+	return out
 }
 
-func (r *reader[T]) parse(text []byte) (*T, *Mismatch, error) {
-	record := new(T)
+func (d *decoded[T]) blank() *T {
+	if len(d.spare) == 0 {
+		return new(T)
+	}
+	var zero T
+	record := d.spare[len(d.spare)-1]
+	*record, d.spare = zero, d.spare[:len(d.spare)-1]
+	return record
+}
+
+func (r *reader[T]) recycle(d *decoded[T]) {
+	if _, transient := any((*T)(nil)).(Transient); transient {
+		for _, next := range d.lines {
+			if next.record != nil {
+				d.spare = append(d.spare, next.record)
+			}
+		}
+	}
+	d.release()
+	clear(d.lines)
+	d.chunk, d.lines = chunk{}, d.lines[:0]
+	r.handled.Put(d)
+}
+
+func (r *reader[T]) parse(text []byte, record *T) (*T, *Mismatch, error) {
 	err := unmarshal(r.decode, text, unsafe.Pointer(record), r.env.Limits.Depth, r.env.Skim)
 	mismatch, _ := errors.AsType[*Mismatch](err)
 	if err != nil && mismatch == nil {
@@ -157,14 +169,14 @@ func (r *reader[T]) parse(text []byte) (*T, *Mismatch, error) {
 }
 
 // take handles the lines of a chunk in order, and reports whether reading is over.
-func (r *reader[T]) take(ctx context.Context, c chunk, lines []line[T]) (bool, error) {
-	defer c.release()
+func (r *reader[T]) take(ctx context.Context, c *decoded[T]) (bool, error) {
+	defer r.recycle(c)
 	if c.oversize {
 		r.lines++
 		r.framer.interrupt()
 		r.takeFrame(frame{kind: frameOversize, line: r.lines})
 	}
-	for _, next := range lines {
+	for _, next := range c.lines {
 		r.lines++
 		if next.record == nil || r.framer.awaitsValue() {
 			r.framer.feed(next.text, r.lines)
@@ -194,7 +206,7 @@ func (r *reader[T]) takeFrame(f frame) {
 		r.lose(f)
 		return
 	}
-	record, mismatch, err := r.parse(f.text)
+	record, mismatch, err := r.parse(f.text, new(T))
 	if err != nil {
 		f.kind = frameDamaged
 		r.lose(f)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 const hexDigits = "0123456789abcdef"
@@ -70,16 +71,13 @@ func Unescape(s string) string {
 	if at < 0 {
 		return s
 	}
-	var out strings.Builder
-	out.Grow(len(s))
+	out := make([]byte, 0, len(s))
 	for ; at >= 0; at = strings.IndexByte(s, '\\') {
-		out.WriteString(s[:at])
 		r, size := decodeEscape(s[at:])
-		out.WriteRune(r)
-		s = s[at+size:]
+		out, s = utf8.AppendRune(append(out, s[:at]...), r), s[at+size:]
 	}
-	out.WriteString(s)
-	return out.String()
+	out = append(out, s...)
+	return unsafe.String(unsafe.SliceData(out), len(out)) // Nothing else has the bytes.
 }
 
 // decodeEscape reads the escape, or the surrogate pair, at the start of s.
@@ -171,19 +169,23 @@ func Head[S ~string | ~[]byte](escaped S, size int) S {
 	if len(escaped) <= size {
 		return escaped
 	}
-	end := 0
-	for i := 0; i <= size && i < len(escaped); {
-		if utf8.RuneStart(escaped[i]) {
-			end = i
+	end := max(size, 0)
+	for end > 0 && !utf8.RuneStart(escaped[end]) {
+		end--
+	}
+	// Only the last backslash can begin an escape that the cut would split.
+	for at := end - 1; at >= max(end-5, 0); at-- {
+		if escaped[at] != '\\' {
+			continue
 		}
-		switch {
-		case escaped[i] != '\\':
-			i++
-		case i+1 < len(escaped) && escaped[i+1] == 'u':
-			i += 6
-		default:
-			i += 2
+		first := at
+		for first > 0 && escaped[first-1] == '\\' {
+			first--
 		}
+		if (at-first)%2 == 0 && (at == end-1 || escaped[at+1] == 'u') {
+			end = at
+		}
+		break
 	}
 	return escaped[:end]
 }

@@ -68,23 +68,9 @@ func (e *Encoder) document(doc subdocument) {
 		e.buffer = append(append(e.buffer, ','), head[1:len(head)-1]...)
 	}
 	e.buffer = append(e.buffer, `,"steps":[`...)
-	number := 0
-	for written, changes := range e.steps(doc.run, kept.Lead) {
-		if number++; number > 1 {
-			e.buffer = append(e.buffer, ',')
-		}
-		written.ID = number
-		if changes == (patch{}) {
-			e.buffer = jsonl.Append(e.buffer, written)
-		} else {
-			e.buffer = append(e.buffer, changes.apply(string(jsonl.Append(nil, written)))...)
-		}
-		if len(e.buffer) >= flushSize {
-			e.flush()
-		}
-		if e.err != nil {
-			return
-		}
+	e.steps(doc.run, kept.Lead)
+	if e.err != nil {
+		return
 	}
 	e.buffer = append(e.buffer, ']')
 	e.embed(reorder(e.embedded(doc.run), kept.Order))

@@ -2,34 +2,12 @@ package trajectory
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/trace"
 )
-
-// steps yields a run's ATIF steps, which are not yet numbered, with their patches.
-func (e *Encoder) steps(run *trace.Run, leadPatch patch) iter.Seq2[*step, patch] {
-	return func(yield func(*step, patch) bool) {
-		if lead := leadingStep(run); lead != nil && !yield(lead, leadPatch) {
-			return
-		}
-		for _, s := range run.Steps {
-			kept := e.keptOfStep(s)
-			if kept.Derived {
-				continue
-			}
-			if !yield(e.step(run, s), kept.Step) {
-				return
-			}
-			if s.Kind == trace.StepRequest && hasNested(s.Request.Calls) && !yield(e.nestedStep(s), kept.Nested) {
-				return
-			}
-		}
-	}
-}
 
 // leadingStep returns the system prompt, or the step that ATIF demands of an empty run.
 func leadingStep(run *trace.Run) *step {

@@ -3,7 +3,6 @@ package trajectory
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -29,7 +28,11 @@ func (e epoch) MarshalJSON() ([]byte, error) {
 	if nanos == 0 {
 		return digits, nil
 	}
-	return bytes.TrimRight(fmt.Appendf(digits, ".%09d", nanos), "0"), nil
+	// The leading 1 keeps the fraction's zeros, and then gives way to the point.
+	point := len(digits)
+	digits = strconv.AppendInt(digits, int64(1e9+nanos), 10)
+	digits[point] = '.'
+	return bytes.TrimRight(digits, "0"), nil
 }
 
 // splitInterval puts a whole interval in an invocation, and half of one in our own keys.

@@ -63,7 +63,7 @@ func (t *thread) takeResult(e *entry, b *block, at diag.Pos) {
 		// History that was written again, or a subagent's copy of its parent's.
 	default:
 		step := t.addText(trace.StepContext, e.UUID+"-"+b.ToolUseID, e.Timestamp, b.content)
-		t.early = append(t.early, earlyResult{e, b, step, at})
+		t.early = append(t.early, earlyResult{new(*e), b, step, at})
 	}
 }
 

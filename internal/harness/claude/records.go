@@ -74,6 +74,9 @@ func (r *record) Wanted() bool { return !isBookkeeping(r.Type) }
 // Prepare implements [jsonl.Preparer].
 func (r *record) Prepare() { r.Message.Value.prepare() }
 
+// Transient implements [jsonl.Transient].
+func (*record) Transient() {}
+
 func isBookkeeping(recordType string) bool {
 	switch recordType {
 	case "api-request-blob", "api-request-route", "atis-latch", "last-prompt", "mode", "permission-mode", "tools-used",

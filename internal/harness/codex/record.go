@@ -26,6 +26,9 @@ func (r *record) Wanted() bool { return !isBookkeeping(r.Type) }
 // Prepare implements [jsonl.Preparer].
 func (r *record) Prepare() { r.Payload.Prepare() }
 
+// Transient implements [jsonl.Transient].
+func (*record) Transient() {}
+
 // payload has the fields of every kind of record, so that a line is decoded in
 // one pass. In the earliest rollouts it is the whole line.
 type payload struct {

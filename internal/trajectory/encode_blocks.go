@@ -1,0 +1,103 @@
+package trajectory
+
+import (
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/parallel"
+	"github.com/tracectl/tracectl/trace"
+)
+
+// blockSize is how many steps are encoded as one piece of work.
+const blockSize = 128
+
+// block is some of a run's steps, and how many ATIF steps precede them.
+type block struct {
+	steps  []*trace.Step
+	before int
+}
+
+var blockEncoders = sync.Pool{New: func() any { return new(Encoder) }}
+
+// steps writes a run's ATIF steps: those of a long run on all cores.
+func (e *Encoder) steps(run *trace.Run, leadPatch patch) {
+	before := 0
+	if lead := leadingStep(run); lead != nil {
+		before++
+		e.appendStep(lead, before, leadPatch)
+	}
+	if len(run.Steps) <= blockSize {
+		e.appendBlock(run, block{run.Steps, before})
+		if len(e.buffer) >= flushSize {
+			e.flush()
+		}
+		return
+	}
+	e.flush()
+	for part := range parallel.Map(e.blocks(run, before), func(next block) *Encoder {
+		part, _ := blockEncoders.Get().(*Encoder)
+		*part = Encoder{SaveFile: e.SaveFile, Standalone: e.Standalone, version: e.version, plain: e.plain, buffer: part.buffer[:0]}
+		part.appendBlock(run, next)
+		return part
+	}) {
+		e.Log.Merge(part.Log.Take())
+		if e.fail(part.err); e.err == nil {
+			_, e.err = e.w.Write(part.buffer)
+		}
+		if blockEncoders.Put(part); e.err != nil {
+			return
+		}
+	}
+}
+
+func (e *Encoder) blocks(run *trace.Run, before int) iter.Seq[block] {
+	return func(yield func(block) bool) {
+		for steps := range slices.Chunk(run.Steps, blockSize) {
+			if !yield(block{steps, before}) {
+				return
+			}
+			for _, s := range steps {
+				before += e.width(s)
+			}
+		}
+	}
+}
+
+// width is how many ATIF steps stand for a step.
+func (e *Encoder) width(s *trace.Step) int {
+	switch {
+	case e.keptOfStep(s).Derived:
+		return 0
+	case s.Kind == trace.StepRequest && hasNested(s.Request.Calls):
+		return 2
+	default:
+		return 1
+	}
+}
+
+func (e *Encoder) appendBlock(run *trace.Run, b block) {
+	number := b.before
+	for _, s := range b.steps {
+		kept, width := e.keptOfStep(s), e.width(s)
+		if width > 0 {
+			e.appendStep(e.step(run, s), number+1, kept.Step)
+		}
+		if width > 1 {
+			e.appendStep(e.nestedStep(s), number+2, kept.Nested)
+		}
+		number += width
+	}
+}
+
+func (e *Encoder) appendStep(s *step, number int, changes patch) {
+	if s.ID = number; number > 1 {
+		e.buffer = append(e.buffer, ',')
+	}
+	if changes == (patch{}) {
+		e.buffer = jsonl.Append(e.buffer, s)
+	} else {
+		e.buffer = append(e.buffer, changes.apply(string(jsonl.Append(nil, s)))...)
+	}
+}
