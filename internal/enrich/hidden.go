@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracectl/tracectl/internal/content"
 	"github.com/tracectl/tracectl/internal/jsontext"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -32,9 +33,10 @@ func keepHidden(printed, recorded, script *trace.Call) {
 		}
 		return text
 	}
+	hideText := func(text trace.Text) trace.Text { return trace.NewText(hide(text.String())) }
 	for _, call := range [...]*trace.Call{recorded, script} {
 		if call != nil {
-			call.Command, call.Arguments = trace.NewText(hide(call.Command.String())), mapStrings(call.Arguments, hide)
+			call.Command, call.Arguments = hideText(call.Command), content.MapStrings(call.Arguments, hideText)
 		}
 	}
 }
@@ -121,19 +123,4 @@ func (s secret) hide(original string) string {
 
 func inToken(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("-_.+/=~", c) >= 0
-}
-
-// mapStrings changes each string in a JSON value.
-func mapStrings(value trace.JSON, change func(string) string) trace.JSON {
-	var out []byte
-	for rest := []byte(value.String()); len(rest) > 0; {
-		if out, rest = append(out, rest[0]), rest[1:]; out[len(out)-1] == '"' {
-			end := jsontext.StringEnd(rest)
-			out = append(jsontext.AppendEscaped(out, change(jsontext.Unescape(string(rest[:end])))), '"')
-			rest = rest[end+1:]
-		}
-	}
-	// The only error is for an absent value, which stays absent.
-	changed, _ := trace.ParseJSON(out)
-	return changed
 }

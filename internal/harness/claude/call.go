@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"github.com/tracectl/tracectl/internal/diag"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
-
-// skimSize is the most of a call's arguments that is kept when skimming.
-const skimSize = 512
 
 // call is a call with what links it to later records.
 type call struct {
@@ -45,8 +43,8 @@ func (t *thread) beginCall(r *request, e *entry, b *block) {
 	if c.Kind == trace.CallAgent {
 		c.prompt, c.role = cmp.Or(in.Prompt, in.Message), in.SubagentType
 	}
-	if t.env.Skim && len(c.Arguments.String()) > skimSize {
-		c.Arguments, c.Command = trace.JSON{}, trace.NewText(c.Command.Head(skimSize).String())
+	if t.env.Skim {
+		native.SkimCall(c.Call)
 	}
 	// The call's own record can be written after the call has left the folder.
 	c.Cwd = cmp.Or(t.cwd, e.Cwd)

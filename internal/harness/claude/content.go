@@ -2,10 +2,10 @@ package claude
 
 import (
 	"cmp"
-	"encoding/base64"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -61,11 +61,9 @@ func (b *block) plainContent() (trace.Content, bool) {
 	case "document":
 		return trace.Content{Text: trace.NewText("[document: " + cmp.Or(b.Source.MediaType, b.Source.URL) + "]")}, true
 	case "image":
-		data, err := base64.StdEncoding.DecodeString(b.Source.Data.String())
-		if err != nil || len(data) == 0 && b.Source.URL == "" {
-			return trace.Content{Text: trace.NewText("[unreadable image]")}, true
-		}
-		return trace.Content{Media: []trace.Media{{Type: b.Source.MediaType, Data: data, URL: b.Source.URL}}}, true
+		image := native.Media(b.Source.MediaType, b.Source.Data.String())
+		image.URL = b.Source.URL
+		return trace.Content{Media: []trace.Media{image}}, true
 	}
 	return trace.Content{}, false
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -64,7 +65,7 @@ func kindOf(tool string) trace.CallKind {
 	case "ListMcpResourcesTool", "ReadMcpResourceTool":
 		return trace.CallMCP
 	}
-	if strings.HasPrefix(tool, "mcp__") {
+	if strings.HasPrefix(tool, native.MCPPrefix) {
 		return trace.CallMCP
 	}
 	return trace.CallOther
@@ -88,10 +89,7 @@ func describeCall(b *block) *trace.Call {
 		name, _, _ := strings.Cut(cmp.Or(in.Skill, in.Command.String()), " ")
 		c.Skill = strings.TrimPrefix(name, "/")
 	case trace.CallMCP:
-		c.Server = cmp.Or(b.Server, in.Server)
-		if rest, ok := strings.CutPrefix(b.Name, "mcp__"); ok {
-			c.Server, _, _ = strings.Cut(rest, "__")
-		}
+		c.Server = cmp.Or(native.MCPServer(b.Name), b.Server, in.Server)
 	}
 	return c
 }

@@ -2,19 +2,16 @@ package codex
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
 // startupLag is how much of a command's start Codex's own clocks miss.
 const startupLag = 150 * time.Millisecond
-
-// skimmedSize is how much of a long text is kept for a command that only counts.
-const skimmedSize = 512
 
 // call is a tool call and what is known of it so far.
 type call struct {
@@ -81,7 +78,7 @@ func (t *thread) takeCall(p *payload, r *request) {
 		c.endAtProvider(trace.Content{}, p.Status)
 	case "image_generation_call":
 		c.Name = "image_generation"
-		c.endAtProvider(trace.Content{Media: []trace.Media{decodeMedia("image/png", p.Result.Text().String())}}, p.Status)
+		c.endAtProvider(trace.Content{Media: []trace.Media{native.Media("image/png", p.Result.Text().String())}}, p.Status)
 	}
 	c.Arguments = args.whole
 	describe(c.Call, p.Namespace, args, t.cwd)
@@ -110,10 +107,7 @@ func (c *call) endAtProvider(result trace.Content, status string) {
 func (t *thread) addCall(c *call) {
 	t.calls.all = append(t.calls.all, c)
 	if t.env.Skim {
-		c.Command = skim(c.Command)
-		if len(c.Arguments.String()) > skimmedSize {
-			c.Arguments = trace.JSON{}
-		}
+		native.SkimCall(c.Call)
 	}
 	if c.ID == "" {
 		return
@@ -130,19 +124,11 @@ func (t *thread) addCall(c *call) {
 	delete(t.calls.strayBy, c.ID)
 }
 
-// skim copies the start of a text, so that the rest can be freed.
-func skim(text trace.Text) trace.Text {
-	if text.Size() <= skimmedSize {
-		return text
-	}
-	return trace.NewText(strings.Clone(text.Head(skimmedSize).String()))
-}
-
 func (t *thread) takeOutput(id string, given *output) {
 	// A copy, so that a stray does not hold on to its whole record.
 	out := *given
 	if t.env.Skim {
-		out.content.Text = skim(out.content.Text)
+		out.content.Text = native.SkimText(out.content.Text)
 	}
 	c := t.calls.byID[id]
 	// A script can send notices while the next request is streaming.

@@ -1,12 +1,12 @@
 package codex
 
 import (
-	"encoding/base64"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -38,32 +38,14 @@ func contentOf(parts []part) trace.Content {
 	for _, p := range parts {
 		switch {
 		case !p.ImageURL.IsZero():
-			content.Media = append(content.Media, mediaAt(p.ImageURL.String()))
+			content.Media = append(content.Media, native.MediaAt("", p.ImageURL.String()))
 		case !p.AudioURL.IsZero():
-			content.Media = append(content.Media, mediaAt(p.AudioURL.String()))
+			content.Media = append(content.Media, native.MediaAt("", p.AudioURL.String()))
 		case !p.Data.IsZero():
-			content.Media = append(content.Media, decodeMedia(p.MIMEType, p.Data.String()))
+			content.Media = append(content.Media, native.Media(p.MIMEType, p.Data.String()))
 		}
 	}
 	return content
-}
-
-func mediaAt(url string) trace.Media {
-	inline, isInline := strings.CutPrefix(url, "data:")
-	mimeType, encoded, isBase64 := strings.Cut(inline, ";base64,")
-	if !isInline || !isBase64 {
-		return trace.Media{URL: url}
-	}
-	return decodeMedia(mimeType, encoded)
-}
-
-// decodeMedia keeps only the type of an image whose bytes are damaged.
-func decodeMedia(mimeType, encoded string) trace.Media {
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return trace.Media{Type: mimeType}
-	}
-	return trace.Media{Type: mimeType, Data: data}
 }
 
 func (r *mcpResult) content(problem failure) *trace.Content {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -61,5 +62,5 @@ func uuidTime(id string) time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	return epochTime(milliseconds)
+	return native.Millis(milliseconds)
 }

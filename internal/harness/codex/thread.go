@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -81,7 +82,7 @@ func (t *thread) take(r *record, at diag.Pos) jsonl.Verdict {
 	case "session_meta":
 		return t.takeHeader(p)
 	case "turn_context":
-		t.model, t.cwd, t.requests.batch = cmp.Or(p.Model, t.model), cmp.Or(localPath(p.Cwd), t.cwd), nil
+		t.model, t.cwd, t.requests.batch = cmp.Or(p.Model, t.model), cmp.Or(native.LocalPath(p.Cwd), t.cwd), nil
 	case "response_item":
 		return t.takeResponseItem(p, r.Metadata.SampledThrough)("response_item/" + p.Type)
 	case "event_msg":
@@ -133,7 +134,7 @@ func (t *thread) takeHeader(p *payload) jsonl.Verdict {
 		t.turns.revert(p.HistoryBase.End)
 	}
 	t.inherited = inheritanceOf(p)
-	t.cwd, t.provider, t.isSubagent = localPath(p.Cwd), p.Provider, p.parent() != "" || !p.Source.Value.Subagent.Text.IsZero()
+	t.cwd, t.provider, t.isSubagent = native.LocalPath(p.Cwd), p.Provider, p.parent() != "" || !p.Source.Value.Subagent.Text.IsZero()
 	t.ledger.startsMidway = t.isSubagent || p.ForkedFrom != "" || p.HistoryBase != nil
 
 	subagent := p.Source.Value.Subagent
@@ -196,7 +197,7 @@ func (t *thread) takeEvent(p *payload) jsonl.Verdict {
 		if p.Item == nil {
 			return jsonl.Damaged(name, "it has no item")
 		}
-		p.Item.interval = trace.Interval{Start: epochTime(p.StartedAt), End: cmp.Or(epochTime(p.CompletedAt), t.now)}
+		p.Item.interval = trace.Interval{Start: native.Millis(p.StartedAt), End: cmp.Or(native.Millis(p.CompletedAt), t.now)}
 		return t.takeItem(p.Item)(name + "/" + p.Item.Type)
 	default:
 		if ended := legacyItem(p); ended != nil {
@@ -241,14 +242,6 @@ func (t *thread) finish() {
 	t.run.Agent.Model = cmp.Or(t.run.Agent.Model, t.model)
 	t.run.Reported.Usage = t.ledger.total
 	t.env.Log.Compare(t.ledger.check(t.run, t.file.At(0)))
-}
-
-func epochTime(milliseconds int64) time.Time {
-	const year3000 = 32503680000000
-	if milliseconds <= 0 || milliseconds > year3000 {
-		return time.Time{}
-	}
-	return time.UnixMilli(milliseconds).UTC()
 }
 
 func later(a, b time.Time) time.Time {

@@ -1,13 +1,13 @@
 package codex
 
 import (
+	"cmp"
 	"maps"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -22,13 +22,11 @@ const (
 	toolPlan    = "update_plan"
 	toolImage   = "view_image"
 	toolSpawn   = "spawn_agent"
-
-	mcpPrefix = "mcp__"
 )
 
 func kindOf(namespace, name string) trace.CallKind {
 	switch {
-	case strings.HasPrefix(namespace, mcpPrefix), strings.HasPrefix(name, mcpPrefix):
+	case strings.HasPrefix(namespace, native.MCPPrefix), strings.HasPrefix(name, native.MCPPrefix):
 		return trace.CallMCP
 	case namespace == "collaboration", strings.HasPrefix(namespace, "multi_agent"):
 		return trace.CallAgent
@@ -107,7 +105,7 @@ func describe(call *trace.Call, namespace string, args *arguments, cwd string) {
 	switch call.Kind {
 	case trace.CallShell:
 		if call.Name != toolPoll {
-			call.Command, call.Cwd = args.command(), resolve(cwd, args.Workdir)
+			call.Command, call.Cwd = args.command(), native.Resolve(cwd, args.Workdir)
 		}
 		if isPatchCommand(call.Command) {
 			call.Kind, call.Path = trace.CallEdit, first(patchedPaths(call))
@@ -117,16 +115,14 @@ func describe(call *trace.Call, namespace string, args *arguments, cwd string) {
 		call.Path = first(patchedPaths(call))
 	case trace.CallRead, trace.CallSearch:
 		if named := args.Path + args.FilePath + args.DirPath; named != "" {
-			call.Path = resolve(cwd, named)
+			call.Path = cmp.Or(native.Resolve(cwd, named), named)
 		}
 	case trace.CallWeb:
 		call.URL = args.URL
 	case trace.CallMCP:
-		call.Server = args.Server
-		if server, ok := strings.CutPrefix(namespace, mcpPrefix); ok {
+		call.Server = cmp.Or(native.MCPServer(call.Name), args.Server)
+		if server, ok := strings.CutPrefix(namespace, native.MCPPrefix); ok {
 			call.Server = strings.TrimSuffix(server, "__")
-		} else if qualified, ok := strings.CutPrefix(call.Name, mcpPrefix); ok {
-			call.Server, _, _ = strings.Cut(qualified, "__")
 		}
 	}
 }
@@ -151,7 +147,7 @@ func patchedPaths(call *trace.Call) []string {
 	switch {
 	case patch.HasPrefix("cd "):
 		folder, _, _ := strings.Cut(strings.TrimPrefix(patch.Head(headerSize).String(), "cd "), " && ")
-		cwd = resolve(cwd, strings.Trim(folder, `"'`))
+		cwd = native.Resolve(cwd, strings.Trim(folder, `"'`))
 	case patch.IsZero() && call.Arguments.IsObject():
 		patch = jsonl.As[struct {
 			Input trace.Text `json:"input"`
@@ -159,13 +155,9 @@ func patchedPaths(call *trace.Call) []string {
 	case patch.IsZero():
 		patch = call.Arguments.Text()
 	}
-	var paths []string
-	for line := range strings.Lines(patch.String()) {
-		for _, action := range [...]string{"*** Add File: ", "*** Update File: ", "*** Delete File: "} {
-			if named, ok := strings.CutPrefix(line, action); ok {
-				paths = append(paths, resolve(cwd, strings.TrimSpace(named)))
-			}
-		}
+	paths := native.PatchedPaths(patch.String())
+	for i, named := range paths {
+		paths[i] = cmp.Or(native.Resolve(cwd, named), named)
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
@@ -181,42 +173,6 @@ func first(values []string) string {
 		return ""
 	}
 	return values[0]
-}
-
-// resolve makes a path absolute by the rules of the machine that recorded it.
-func resolve(cwd, named string) string {
-	switch {
-	case named == "":
-		return cwd
-	case isWindowsPath(named):
-		return named
-	case isWindowsPath(cwd):
-		joined := path.Join(strings.ReplaceAll(cwd+"/"+named, `\`, "/"))
-		return strings.ReplaceAll(joined, "/", `\`)
-	case path.IsAbs(named):
-		return path.Clean(named)
-	}
-	return path.Join(cwd, named)
-}
-
-func isWindowsPath(named string) bool {
-	return len(named) > 2 && named[1] == ':' && (named[2] == '\\' || named[2] == '/')
-}
-
-// localPath turns a file URL into a path, and leaves a path as it is.
-func localPath(location string) string {
-	escaped, isURL := strings.CutPrefix(location, "file://")
-	if !isURL {
-		return location
-	}
-	named, err := url.PathUnescape(escaped)
-	if err != nil {
-		return escaped
-	}
-	if drive := strings.TrimPrefix(named, "/"); isWindowsPath(drive) {
-		return strings.ReplaceAll(drive, "/", `\`)
-	}
-	return named
 }
 
 // toolDefinition is a tool that the model was offered, or a namespace of them.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -48,16 +49,13 @@ func newCall(id, name, acpKind string, input trace.JSON, skim bool) (call *trace
 		return &trace.Call{ID: id, Name: name, Kind: trace.CallWeb}, true
 	}
 	call = &trace.Call{ID: id, Name: name, Kind: kindOf(name, acpKind), Arguments: input}
-	if skim && len(input.String()) > skimSize {
-		call.Arguments = trace.JSON{}
-	}
 	switch call.Kind {
 	case trace.CallShell:
-		call.Command = skimmed(trace.Content{Text: args.Command}, skim).Text
+		call.Command = args.Command
 	case trace.CallRead, trace.CallWrite, trace.CallEdit, trace.CallSearch:
 		call.Path = cmp.Or(args.TargetFile, args.FilePath, args.Directory, args.Path)
 		// Grok has the model use a skill by reading it.
-		if folder, file := path.Split(slashed(call.Path)); call.Kind == trace.CallRead && file == "SKILL.md" && folder != "" {
+		if folder, file := path.Split(native.Slashed(call.Path)); call.Kind == trace.CallRead && file == "SKILL.md" && folder != "" {
 			call.Skill = path.Base(folder)
 		}
 	case trace.CallWeb:
@@ -69,10 +67,11 @@ func newCall(id, name, acpKind string, input trace.JSON, skim bool) (call *trace
 	case trace.CallSkill:
 		call.Skill = cmp.Or(args.Skill, args.Name)
 	}
+	if skim {
+		native.SkimCall(call)
+	}
 	return call, false
 }
-
-func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
 func kindOf(name, acpKind string) trace.CallKind {
 	switch name {

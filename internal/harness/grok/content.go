@@ -1,15 +1,12 @@
 package grok
 
 import (
-	"encoding/base64"
-	"strings"
+	"cmp"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
-
-// skimSize is how much of a text is kept when skimming, where a tag cannot do it.
-const skimSize = 512
 
 // block is a piece of content. A tool's blocks wrap theirs in Inner.
 type block struct {
@@ -56,25 +53,9 @@ func (b blocks) content() trace.Content {
 
 func (b block) media() trace.Media {
 	if !b.Data.IsZero() {
-		return decodeMedia(b.MimeType, b.Data.String())
+		return native.Media(b.MimeType, b.Data.String())
 	}
-	url := b.URL.String()
-	if header, data, ok := strings.Cut(url, ";base64,"); ok && strings.HasPrefix(header, "data:") {
-		return decodeMedia(strings.TrimPrefix(header, "data:"), data)
-	}
-	if url == "" {
-		url = b.URI
-	}
-	return trace.Media{Type: b.MimeType, URL: url}
-}
-
-// decodeMedia gives media without bytes, and so a placeholder, if they are damaged.
-func decodeMedia(mimeType, encoded string) trace.Media {
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		data = nil
-	}
-	return trace.Media{Type: mimeType, Data: data}
+	return native.MediaAt(b.MimeType, cmp.Or(b.URL.String(), b.URI))
 }
 
 // skimmed keeps only the start of some content, if asked to.
@@ -82,10 +63,7 @@ func skimmed(content trace.Content, skim bool) trace.Content {
 	if !skim {
 		return content
 	}
-	if content.Text.Size() > skimSize {
-		// A copy, because the head alone would keep the whole text alive.
-		content.Text = trace.NewText(strings.Clone(content.Text.Head(skimSize).String()))
-	}
+	content.Text = native.SkimText(content.Text)
 	for i := range content.Media {
 		content.Media[i].Data = nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -119,10 +120,10 @@ func readUpdates(ctx context.Context, env *source.Env, file source.File) ([]*eve
 			return jsonl.Damaged("update", "it has no params.update")
 		}
 		e := &event{
-			kind: n.Update.Type, at: millis(n.Meta.Time), line: at.Line, copied: n.copied(),
-			promptID: n.Meta.PromptID, stream: millis(n.Meta.StreamStart),
+			kind: n.Update.Type, at: native.Millis(n.Meta.Time), line: at.Line, copied: n.copied(),
+			promptID: n.Meta.PromptID, stream: native.Millis(n.Meta.StreamStart),
 		}
-		if written := millis(record.Written * 1000); e.at.IsZero() {
+		if written := native.Millis(record.Written * 1000); e.at.IsZero() {
 			if e.at, e.coarse = latest, true; written.After(latest) {
 				e.at = written
 			}
@@ -191,11 +192,4 @@ func isStatus(kind string) bool {
 		return true
 	}
 	return false
-}
-
-func millis(ms int64) time.Time {
-	if ms <= 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(ms).UTC()
 }

@@ -2,17 +2,13 @@ package opencode
 
 import (
 	"cmp"
-	"encoding/base64"
-	"path"
 	"strconv"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
-
-// skimmedArguments is the size of the longest arguments that skimming keeps.
-const skimmedArguments = 512
 
 // arguments are those that say what a call acts on, in any tool and release.
 type arguments struct {
@@ -58,10 +54,9 @@ func kindOf(name string) trace.CallKind {
 func (t *timeline) call(id, name string, state *toolState, cwd string) *trace.Call {
 	args, metadata := jsonl.As[arguments](state.Input), cmp.Or(state.Metadata.Inner, &state.Metadata.toolMetadata)
 	call := &trace.Call{ID: id, Name: name, Kind: kindOf(name), Arguments: state.Input}
-	if t.env.Skim && len(state.Input.String()) > skimmedArguments {
-		call.Arguments = trace.JSON{}
+	if describe(call, args, cwd); t.env.Skim {
+		native.SkimCall(call)
 	}
-	describe(call, args, cwd)
 	if state.Status == "completed" || state.Status == "error" {
 		call.Result = t.result(state)
 		call.Failed = state.Status == "error" || metadata.Error || metadata.Timeout
@@ -89,7 +84,7 @@ func (t *timeline) call(id, name string, state *toolState, cwd string) *trace.Ca
 func describe(call *trace.Call, args arguments, cwd string) {
 	switch call.Kind {
 	case trace.CallShell:
-		call.Command, call.Cwd = args.Command, resolve(cwd, args.Workdir)
+		call.Command, call.Cwd = args.Command, native.Resolve(cwd, args.Workdir)
 	case trace.CallRead, trace.CallWrite, trace.CallEdit, trace.CallSearch:
 		call.Path = cmp.Or(args.FilePath, args.Path, patchedPath(args.PatchText))
 	case trace.CallWeb:
@@ -110,32 +105,10 @@ func describe(call *trace.Call, args arguments, cwd string) {
 // patchedPath returns the first file that a patch names.
 func patchedPath(patch trace.Text) string {
 	const searched = 8 << 10
-	for line := range strings.Lines(patch.Head(searched).String()) {
-		if _, name, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(line, "*** ") {
-			return strings.TrimSpace(name)
-		}
+	if paths := native.PatchedPaths(patch.Head(searched).String()); len(paths) > 0 {
+		return paths[0]
 	}
 	return ""
-}
-
-// resolve makes a folder absolute by the rules of the machine that recorded it, or returns "".
-func resolve(cwd, folder string) string {
-	onWindows := func(name string) bool { return strings.HasPrefix(name, `\\`) || len(name) > 2 && name[1] == ':' }
-	switch {
-	case folder == "":
-		return cwd
-	case onWindows(folder):
-		return folder
-	case path.IsAbs(folder):
-		return path.Clean(folder)
-	case cwd == "":
-		return ""
-	case onWindows(cwd):
-		slashed := strings.ReplaceAll(cwd[2:]+"/"+folder, `\`, "/")
-		return cwd[:2] + strings.ReplaceAll(path.Clean(slashed), "/", `\`)
-	default:
-		return path.Join(cwd, folder)
-	}
 }
 
 // nestedCalls lists what a 2.x script called. Their times and results are not stored.
@@ -183,27 +156,14 @@ func (t *timeline) media(files ...attachment) (media []trace.Media) {
 		if file.Mime == "" || strings.HasPrefix(file.Mime, "text/") || file.Mime == "application/x-directory" {
 			continue
 		}
-		next, url := trace.Media{Type: file.Mime}, cmp.Or(file.URL, file.URI)
-		switch {
+		switch url := cmp.Or(file.URL, file.URI); {
 		case t.env.Skim:
+			media = append(media, trace.Media{Type: file.Mime})
 		case url.IsZero():
-			next.Data = decodeBase64(file.Data.String())
-		case url.HasPrefix("data:"):
-			_, encoded, _ := strings.Cut(url.String(), ";base64,")
-			next.Data = decodeBase64(encoded)
+			media = append(media, native.Media(file.Mime, file.Data.String()))
 		default:
-			next.URL = url.String()
+			media = append(media, native.MediaAt(file.Mime, url.String()))
 		}
-		media = append(media, next)
 	}
 	return media
-}
-
-// decodeBase64 gives nothing for what a sanitized export left in place of the data.
-func decodeBase64(encoded string) []byte {
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return nil
-	}
-	return data
 }

@@ -53,17 +53,6 @@ func TestUnquote(t *testing.T) {
 	}
 }
 
-func TestResolve(t *testing.T) {
-	for _, c := range [][3]string{
-		{"/app", "", "/app"}, {"/app", "../lib", "/lib"}, {"", "lib", ""}, {"", "/lib/", "/lib"},
-		{`C:\app`, `lib/x`, `C:\app\lib\x`}, {`C:\app`, `D:\lib`, `D:\lib`},
-	} {
-		if got := resolve(c[0], c[1]); got != c[2] {
-			t.Errorf("%q: got %q", c, got)
-		}
-	}
-}
-
 func TestIDsWrapAround(t *testing.T) {
 	const before, after, wrap = "prt_fffffffff001", "prt_000000001001", 26 << 36
 	if compareIDs(before, after) >= 0 || idTime(before, wrap+5) != wrap-1 || idTime(after, wrap+5) != wrap+1 {
