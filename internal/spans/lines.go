@@ -1,7 +1,9 @@
 package spans
 
 import (
+	"bufio"
 	"io"
+	"slices"
 
 	"github.com/tracectl/tracectl/internal/format"
 	"github.com/tracectl/tracectl/trace"
@@ -18,23 +20,19 @@ func TotalTokens(usage trace.Usage) trace.Optional[int64] {
 	return trace.Some(usage.Input.Value + usage.Output.Value)
 }
 
-// RowEncoder encodes the spans of a format that has a line for each.
-type RowEncoder interface {
-	// Begin sees the spans of a run, or those that runs share, before their rows.
-	Begin(spans []*Span)
-	AppendRow(dst []byte, span *Span) []byte
-}
+// RowFormat is a format that has a line for each span. It sees the spans of a
+// run, or those that runs share, and returns a maker of their encoders.
+type RowFormat func(all []*Span) func() RowEncoder
 
 // NewLineWriter returns a writer of one line for each span.
-func NewLineWriter(w io.Writer, options format.WriteOptions, encoder RowEncoder) format.Writer {
-	return &lineWriter{w: w, builder: NewBuilder(options), encoder: encoder}
+func NewLineWriter(w io.Writer, options format.WriteOptions, rows RowFormat) format.Writer {
+	return &lineWriter{w: bufio.NewWriterSize(w, flushSize), builder: NewBuilder(options), rows: rows}
 }
 
 type lineWriter struct {
-	w       io.Writer
+	w       *bufio.Writer
 	builder *Builder
-	encoder RowEncoder
-	buffer  []byte
+	rows    RowFormat
 }
 
 func (w *lineWriter) Write(run *trace.Run) error {
@@ -48,15 +46,11 @@ func (w *lineWriter) Write(run *trace.Run) error {
 func (w *lineWriter) Close() error { return w.writeRows(w.builder.Finish()) }
 
 func (w *lineWriter) writeRows(built []*Span) error {
-	w.encoder.Begin(built)
-	for i, span := range built {
-		w.buffer = append(w.encoder.AppendRow(w.buffer, span), '\n')
-		if len(w.buffer) >= flushSize || i == len(built)-1 {
-			_, err := w.w.Write(w.buffer)
-			if w.buffer = w.buffer[:0]; err != nil {
-				return err
-			}
+	for row := range Rows(slices.Values([][]*Span{built}), w.rows(built)) {
+		_, _ = w.w.Write(row) // The next write has the error too.
+		if err := w.w.WriteByte('\n'); err != nil {
+			return err
 		}
 	}
-	return nil
+	return w.w.Flush()
 }

@@ -7,11 +7,8 @@ import (
 	"github.com/tracectl/tracectl/internal/spans"
 )
 
-// fileEncoder writes rows as `bt sync push` takes them, with no destination.
-type fileEncoder struct{ Encoder }
-
-func (*fileEncoder) Begin([]*spans.Span) {}
-
+// newWriter writes rows as `bt sync push` takes them, with no destination.
 func newWriter(w io.Writer, options format.WriteOptions) format.Writer {
-	return spans.NewLineWriter(w, options, &fileEncoder{Encoder{Version: options.Version}})
+	newEncoder := func() spans.RowEncoder { return (&Encoder{Version: options.Version}).AppendRow }
+	return spans.NewLineWriter(w, options, func([]*spans.Span) func() spans.RowEncoder { return newEncoder })
 }

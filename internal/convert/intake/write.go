@@ -34,28 +34,25 @@ func newWriter(w io.Writer, options format.WriteOptions) format.Writer {
 		Name    string `json:"name"`
 		Version string `json:"version,omitzero"`
 	}
-	return spans.NewLineWriter(w, options, &rowEncoder{
-		Encoder: *NewEncoder(options),
-		scope:   jsonl.From(scope{semconv.ScopeName, options.Version}).String(),
-		ranks:   make([]int, len(promotions)),
+	encodedScope := jsonl.From(scope{semconv.ScopeName, options.Version}).String()
+	return spans.NewLineWriter(w, options, func(all []*spans.Span) func() spans.RowEncoder {
+		var ingested time.Time
+		for _, span := range all {
+			if span.End.After(ingested) {
+				ingested = span.End
+			}
+		}
+		return func() spans.RowEncoder {
+			e := &rowEncoder{Encoder: *NewEncoder(options), ingested: ingested, scope: encodedScope, ranks: make([]int, len(promotions))}
+			if all[0].Agent != "" {
+				e.resource = semconv.Resource(options.Resource, all[0].Agent)
+			}
+			return e.appendRow
+		}
 	})
 }
 
-// Begin implements [spans.RowEncoder].
-func (e *rowEncoder) Begin(all []*spans.Span) {
-	e.ingested = time.Time{}
-	for _, span := range all {
-		if span.End.After(e.ingested) {
-			e.ingested = span.End
-		}
-	}
-	if len(all) > 0 && all[0].Agent != "" {
-		e.resource = semconv.Resource(e.options.Resource, all[0].Agent)
-	}
-}
-
-// AppendRow implements [spans.RowEncoder].
-func (e *rowEncoder) AppendRow(dst []byte, span *spans.Span) []byte {
+func (e *rowEncoder) appendRow(dst []byte, span *spans.Span) []byte {
 	attributes := e.attributes(span)
 	e.columns = columns{
 		identity: identityOf(span, attributes), Workspace: cmp.Or(e.options.Workspace, defaultWorkspace), Source: sourceOTLP,

@@ -3,7 +3,8 @@ package otlp
 import (
 	"cmp"
 	"io"
-	"sync"
+	"iter"
+	"slices"
 
 	"github.com/tracectl/tracectl/internal/format"
 	"github.com/tracectl/tracectl/internal/spans"
@@ -17,65 +18,60 @@ const requestSize = 3 << 20
 // writer writes a run as a series of requests. In protobuf their concatenation
 // is one message, and in JSON each is a line.
 type writer struct {
-	w        io.Writer
-	builder  *spans.Builder
-	encoder  *Encoder
-	envelope Envelope
-
-	// Writing a request takes about as long as encoding one, so the two overlap.
-	// Until writing is done, leaving and err are its own.
-	pending, leaving []byte
-	writing          sync.WaitGroup
-	err              error
+	w          io.Writer
+	builder    *spans.Builder
+	newEncoder func() *Encoder
+	envelope   Envelope
+	pending    []byte
 }
 
 func (e Encoding) newWriter(w io.Writer, options format.WriteOptions) format.Writer {
-	return &writer{w: w, builder: spans.NewBuilder(options), encoder: NewEncoder(e, options)}
+	return &writer{w: w, builder: spans.NewBuilder(options), newEncoder: func() *Encoder { return NewEncoder(e, options) }}
 }
 
 func (w *writer) Write(run *trace.Run) error {
-	w.envelope = w.encoder.Envelope(run.Agent.Name)
-	return cmp.Or(w.builder.Stream(run, w.writeSpans), w.flush())
+	w.envelope = w.newEncoder().Envelope(run.Agent.Name)
+	var buildError error
+	err := w.writeSpans(func(yield func([]*spans.Span) bool) {
+		buildError = w.builder.Stream(run, func(batch []*spans.Span) error {
+			if !yield(batch) {
+				return io.ErrClosedPipe // The writing has an error of its own.
+			}
+			return nil
+		})
+	})
+	return cmp.Or(err, buildError)
 }
 
-func (w *writer) Close() error { return cmp.Or(w.writeSpans(w.builder.Finish()), w.flush()) }
+func (w *writer) Close() error {
+	return w.writeSpans(slices.Values([][]*spans.Span{w.builder.Finish()}))
+}
 
-func (w *writer) writeSpans(built []*spans.Span) error {
-	for _, span := range built {
-		before := len(w.pending)
-		if w.pending = w.encoder.AppendSpan(w.pending, span); len(w.pending) > requestSize {
-			if err := w.send(before); err != nil {
+func (w *writer) writeSpans(batches iter.Seq[[]*spans.Span]) error {
+	for row := range spans.Rows(batches, func() spans.RowEncoder { return w.newEncoder().AppendSpan }) {
+		if len(w.pending)+len(row) > requestSize {
+			if err := w.send(); err != nil {
 				return err
 			}
 		}
+		w.pending = append(w.pending, row...)
 	}
-	return nil
+	return w.send()
 }
 
-// flush writes all that is pending, and waits for it.
-func (w *writer) flush() error {
-	_ = w.send(len(w.pending)) // The error is kept.
-	w.writing.Wait()
-	return w.err
-}
-
-// send begins to write the first pending bytes as a request. It returns the
-// error of an earlier one.
-func (w *writer) send(size int) error {
-	if w.writing.Wait(); w.err != nil || size == 0 {
-		return w.err
+// send writes what is pending as a request.
+func (w *writer) send() error {
+	if len(w.pending) == 0 {
+		return nil
 	}
-	w.leaving, w.pending = w.pending[:size], append(w.leaving[:0], w.pending[size:]...)
-	parts := w.envelope.wrap(w.leaving)
-	if w.envelope.encoding == EncodingJSON {
+	parts := w.envelope.wrap(w.pending)
+	if w.pending = w.pending[:0]; w.envelope.encoding == EncodingJSON {
 		parts[2] = append(parts[2], '\n')
 	}
-	w.writing.Go(func() {
-		for _, part := range parts {
-			if w.err == nil && len(part) > 0 {
-				_, w.err = w.w.Write(part)
-			}
+	for _, part := range parts {
+		if _, err := w.w.Write(part); err != nil {
+			return err
 		}
-	})
+	}
 	return nil
 }
