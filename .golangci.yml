@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [interop]
+
 linters:
   default: standard
   enable:
@@ -19,6 +22,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    gocritic:
+      # Appending to one slice to make another is how buffers are reused here.
+      disabled-checks: [appendAssign]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,7 +60,7 @@ func flagTable(cmd *cobra.Command, described map[string]bool) string {
 	var shared []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(f)
-		if f.DefValue != "" && !strings.Contains(" 0 0s false [] ", " "+f.DefValue+" ") {
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, f.DefValue) {
 			usage += " (default `" + f.DefValue + "`)"
 		}
 		if described[f.Name+usage] {

@@ -84,7 +84,7 @@ func (b *batch) open(ctx context.Context, input string) (source.File, error) {
 	}
 	file := source.Named(input)
 	if info, err := file.Stat(); err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeCharDevice) == 0 {
-		return file, nil //nolint:nilerr // Discovery reports it, and reads the other inputs.
+		return file, nil // Discovery reports it, and reads the other inputs.
 	}
 	pipe, err := file.OpenRaw()
 	if err != nil {
