@@ -9,8 +9,10 @@ const maxValue = 4096
 type operator int
 
 const (
-	// setting is NAME=value in a shell, a URL or a connection string, or --name value.
-	setting operator = iota
+	// variable is NAME=value or --name value, whose value is no expression.
+	variable operator = iota
+	// setting is name=value in a URL, a connection string or the arguments of a function.
+	setting
 	// statement is name = value or name: value, which is as likely code as configuration.
 	statement
 )
@@ -32,7 +34,10 @@ func (s *scanner) assignment(start, end int) int {
 		start--
 	}
 	name := text[start:end]
-	at, op, found := afterOperator(text, at, strings.HasPrefix(name, "--") && !quotedName)
+	at, op, found := afterOperator(text, at)
+	if !found {
+		at, op, found = afterName(text, start, end)
+	}
 	// The password in a URL has a rule of its own.
 	if !found || strings.HasSuffix(text[:start], "://") {
 		return end
@@ -44,11 +49,14 @@ func (s *scanner) assignment(start, end int) int {
 	if meaning == notSecret {
 		return end
 	}
+	if op == setting && (!some(name, isLower) || strings.HasPrefix(name, "--")) {
+		op = variable
+	}
 	if quote := skip(text, at, isBackslash); isQuote(byteAt(text, quote)) {
-		s.quoted(meaning, text[at:quote+1], quote+1)
+		s.quoted(meaning, op, text[at:quote+1], quote+1)
 	} else if !quotedName {
 		// A quoted name is JSON's, where a mark without quotes would not be valid.
-		return s.bare(meaning, name, op, at)
+		return s.bare(meaning, op, start, name, at)
 	}
 	return end
 }
@@ -58,7 +66,7 @@ func isBackslash(c byte) bool { return c == '\\' }
 // isUnquoted is the alphabet of a value without quotes. It ends where a quote or an escape may begin.
 func isUnquoted(c byte) bool { return c > ' ' && !isQuote(c) && c != '\\' && c != '<' && c != '>' }
 
-func afterOperator(text string, from int, isOption bool) (at int, op operator, found bool) {
+func afterOperator(text string, from int) (at int, op operator, found bool) {
 	sign := skip(text, from, isBlank)
 	switch rest := text[sign:]; {
 	case strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "::"):
@@ -68,14 +76,43 @@ func afterOperator(text string, from int, isOption bool) (at int, op operator, f
 	case strings.HasPrefix(rest, "=") && sign == from:
 		return sign + 1, setting, true
 	case strings.HasPrefix(rest, "="), strings.HasPrefix(rest, ":") && (sign == from || !isWord(text[from-1])):
-		return skip(text, sign+1, isBlank), statement, true
+		return afterType(text, skip(text, sign+1, isBlank)), statement, true
 	default:
-		return sign, setting, isOption && sign == from+1 && byteAt(text, sign) != '-'
+		return 0, 0, false
 	}
 }
 
+// afterType steps over the type in a declaration such as password: str = "value".
+func afterType(text string, from int) int {
+	at := skip(text[:min(from+maxName, len(text))], from, func(c byte) bool { return isLetter(c) || c == '&' || c == '[' || c == ']' })
+	if strings.HasPrefix(text[at:], " = ") && isQuote(byteAt(text, skip(text, at+3, isBackslash))) {
+		return at + 3
+	}
+	return from
+}
+
+// afterName finds a value that no sign joins to the name between start and end.
+func afterName(text string, start, end int) (at int, op operator, found bool) {
+	before, name, after := text[:start], text[start:end], text[end:]
+	switch {
+	case strings.HasPrefix(after, ">"):
+		return end + 1, variable, strings.HasSuffix(before, "<") && strings.HasPrefix(text[skip(text, end+1, isUnquoted):], "</"+name)
+	case strings.HasPrefix(after, " "):
+		inSQL := strings.HasPrefix(after, " '") && (name == "PASSWORD" || strings.HasSuffix(before, " with "))
+		inCommand := strings.HasPrefix(name, "--") || strings.HasSuffix(before, "ENV ") || strings.HasSuffix(before, "configure set ")
+		return end + 1, variable, inSQL || inCommand && byteAt(after, 1) != '-'
+	}
+	// A list of variables, as in Kubernetes, has each name and then its value.
+	at = skip(text, end, func(c byte) bool { return c <= ' ' || isQuote(c) || c == ',' || c == '\\' })
+	if some(name, isLower) || !strings.HasPrefix(text[at:], "value") {
+		return 0, 0, false
+	}
+	at, _, found = afterOperator(text, skip(text, at+len("value"), func(c byte) bool { return isQuote(c) || c == '\\' }))
+	return at, variable, found
+}
+
 // quoted takes a value up to the next quote that is spelled like the one before it.
-func (s *scanner) quoted(meaning secrecy, quote string, start int) {
+func (s *scanner) quoted(meaning secrecy, op operator, quote string, start int) {
 	window := s.text[start:min(start+maxValue, len(s.text))]
 	end := 0
 	for end < len(window) && window[end] != '\n' && !strings.HasPrefix(window[end:], quote) {
@@ -89,16 +126,19 @@ func (s *scanner) quoted(meaning secrecy, quote string, start int) {
 		end++
 	}
 	// What begins with punctuation follows a quote that closed a string, as in "password=" + value.
-	if end < len(window) && window[end] != '\n' && meaning.holdsQuoted(window[:end]) && strings.IndexByte(",:;)]}+ ", window[0]) < 0 {
+	if end < len(window) && window[end] != '\n' && meaning.holds(window[:end], op) && strings.IndexByte(",:;)]}+ ", window[0]) < 0 {
 		s.add(start, start+end, assignment)
 	}
 }
 
 // bare judges a value without quotes, which in code is an expression.
-func (s *scanner) bare(meaning secrecy, name string, op operator, start int) (resume int) {
+func (s *scanner) bare(meaning secrecy, op operator, nameStart int, name string, start int) (resume int) {
 	end := skip(s.text, start, func(c byte) bool { return isUnquoted(c) && strings.IndexByte("&;,|()[]{}", c) < 0 })
+	if op == variable && beginsLine(s.text, nameStart) {
+		end = endInEnvFile(s.text, start, end)
+	}
 	value, next := strings.TrimRight(s.text[start:end], ".:"), byteAt(s.text, end)
-	if next == '(' || next == '[' || next == '{' || next == '<' || !meaning.holdsQuoted(value) && !isShellSecret(meaning, name, op, value) {
+	if next == '(' || next == '[' || next == '{' || next == '<' && byteAt(s.text, end+1) != '/' || !meaning.holds(value, op) {
 		return end
 	}
 	// Only code ends a value so, or names one with dots.
@@ -106,15 +146,18 @@ func (s *scanner) bare(meaning secrecy, name string, op operator, start int) (re
 	isPath := strings.Contains(value, ".") && all(value, func(c byte) bool { return isAlnum(c) || strings.IndexByte("_.?!$", c) >= 0 })
 	isIdentifier := !isDigit(value[0]) && all(strings.TrimLeft(value, "*!"), func(c byte) bool { return isAlnum(c) || c == '_' })
 	var secret bool
-	switch shouted := !some(name, isLower) || strings.HasPrefix(name, "--"); {
-	case shouted && op == setting:
+	switch {
+	case op == variable:
 		secret = !isPath || some(value, isDigit) || meaning == chosen && !mentionsSecret(value)
 	case isPath:
 		secret = len(value) >= 32 && isRandom(value) && !inCode
 	case inCode && isIdentifier:
 		secret = len(value) >= 24 && isRandom(value)
-	case op == setting || shouted && meaning == chosen:
-		secret = meaning == chosen || some(value, isDigit)
+	case op == setting || !some(name, isLower) && meaning == chosen:
+		secret = meaning == chosen && !strings.HasSuffix(value, "_pass") || some(value, isDigit)
+	case meaning == chosen && len(value) >= 8 && all(value, isLower):
+		// A line of YAML.
+		secret = !isUpper(name[0]) && beginsLine(s.text, nameStart) && byteAt(s.text, nameStart+len(name)) == ':' && endsLine(s.text[end:])
 	default:
 		secret = len(value) >= 6 && some(value, isDigit) && (meaning == chosen || len(value) >= 12)
 	}
@@ -124,8 +167,24 @@ func (s *scanner) bare(meaning secrecy, name string, op operator, start int) (re
 	return end
 }
 
-// isShellSecret is for API_TOKEN=word, where the value cannot be a variable.
-func isShellSecret(meaning secrecy, name string, op operator, value string) bool {
-	return meaning == generated && op == setting && !some(name, isLower) && len(value) >= 8 &&
-		!isPlaceholder(value) && !isLocation(value) && !isVariableName(value)
+// endInEnvFile returns the end of a value that fills its line, where punctuation
+// is a part of it. Otherwise it returns cut, where the first punctuation is.
+func endInEnvFile(text string, start, cut int) int {
+	end := skip(text[:min(start+maxValue, len(text))], cut, isUnquoted)
+	rest := text[cut:end]
+	isCall := all(text[start:cut], isDotted) && strings.IndexByte("([", byteAt(rest, 0)) >= 0
+	if isCall || !endsLine(text[end:]) || !some(rest, isAlnum) || strings.ContainsAny(rest, "=;") || strings.Contains(rest, "&&") {
+		return cut
+	}
+	return end
+}
+
+// beginsLine and endsLine also know the line breaks of quoted text.
+func beginsLine(text string, at int) bool {
+	before := strings.TrimRight(strings.TrimSuffix(text[:at], "export "), " \t")
+	return before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, `\n`)
+}
+
+func endsLine(rest string) bool {
+	return rest == "" || rest[0] == '\n' || rest[0] == '\r' || strings.HasPrefix(rest, `\n`)
 }

@@ -16,7 +16,8 @@ func (s *search) json(value trace.JSON) trace.JSON {
 	}
 	encoded, copied := value.String(), 0
 	var changed []byte
-	key, keyEnd := "", -2
+	// listed is the last name in a list of names and values.
+	key, keyEnd, listed := "", -2, ""
 	for start, end := range stringsOf(encoded) {
 		text := jsontext.Unescape(encoded[start+1 : end-1])
 		var found []finding
@@ -24,7 +25,12 @@ func (s *search) json(value trace.JSON) trace.JSON {
 			// A user's pattern could take the names that give the value its structure.
 			key, keyEnd, found = text, end, s.findBuiltIn(text)
 		} else if found = s.find(text); start == keyEnd+1 && !s.spreading {
-			found = appendMember(found, key, text)
+			switch found = appendMember(found, key, text); {
+			case strings.EqualFold(key, "name"), strings.EqualFold(key, "key"):
+				listed = text
+			case strings.EqualFold(key, "value"):
+				found, listed = appendMember(found, listed, text), ""
+			}
 		}
 		if len(found) > 0 {
 			changed, copied = jsontext.AppendEscaped(append(changed, encoded[copied:start+1]...), s.hide(text, found)), end-1
@@ -44,7 +50,7 @@ func appendMember(found []finding, key, value string) []finding {
 		if start, end := headerCredential(value, 0); start < end {
 			return append(found, finding{start, end, authHeader})
 		}
-	} else if classify(key).holdsQuoted(value) {
+	} else if classify(key).holds(value, statement) {
 		return append(found, finding{0, len(value), assignment})
 	}
 	return found

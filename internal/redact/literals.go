@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/binary"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,11 +16,16 @@ const (
 	minInsideWord = 12
 	// minLine is the shortest line of a value that is a secret by itself.
 	minLine = 24
+
+	// Every value holds a whole window that begins at a multiple of the stride, so only those are looked at.
+	windowSize = 4
+	stride     = minLiteral - windowSize + 1
 )
 
 // literals finds any number of known values in one pass. The zero value is empty.
 type literals struct {
-	sieve *sieve
+	// offsets has, by the hash of a window, a bit for each offset at which some value has it.
+	offsets *[1 << 16]uint8
 	// sizes lists the sizes of the values with a prefix, the largest first.
 	sizes map[string][]int
 	kinds map[string]kind
@@ -27,7 +33,11 @@ type literals struct {
 	anywhere bool
 }
 
-func (l *literals) isEmpty() bool { return l.sieve == nil }
+func (l *literals) isEmpty() bool { return l.offsets == nil }
+
+func hashWindow(text string) uint16 {
+	return uint16(binary.LittleEndian.Uint32([]byte(text[:windowSize])) * hashFactor >> 16)
+}
 
 // add adds a value in the spellings that it has in JSON and in URLs, and its lines.
 func (l *literals) add(value string, k kind) {
@@ -48,9 +58,11 @@ func (l *literals) addExact(value string, k kind) {
 		return
 	}
 	if l.isEmpty() {
-		l.sieve, l.sizes, l.kinds = new(sieve), map[string][]int{}, map[string]kind{}
+		l.offsets, l.sizes, l.kinds = new([1 << 16]uint8), map[string][]int{}, map[string]kind{}
 	}
-	l.sieve.add(value)
+	for offset := range stride {
+		l.offsets[hashWindow(value[offset:])] |= 1 << offset
+	}
 	l.kinds[value] = k
 	sizes := l.sizes[value[:minLiteral]]
 	if at, listed := slices.BinarySearchFunc(sizes, len(value), func(a, b int) int { return b - a }); !listed {
@@ -71,15 +83,39 @@ func (l *literals) find(found []finding, text string) []finding {
 	if l.isEmpty() {
 		return found
 	}
-	for at := l.sieve.next(text, 0); at >= 0 && at+minLiteral <= len(text); at = l.sieve.next(text, at+1) {
-		for _, size := range l.sizes[text[at:at+minLiteral]] {
-			k, ok := l.kinds[text[at:min(at+size, len(text))]]
-			if ok && at+size <= len(text) && (size >= minInsideWord || l.anywhere || beginsWord(text, at) && !isAlnum(byteAt(text, at+size))) {
-				found = append(found, finding{at, at + size, k})
-				at += size - 1
+	done := 0
+	for at := l.nextWindow(text, 0); at >= 0; at = l.nextWindow(text, at+stride) {
+		offsets := l.offsets[hashWindow(text[at:])]
+		for start := max(at-stride+1, done); start <= at && start+minLiteral <= len(text); start++ {
+			if offsets>>(at-start)&1 == 0 {
+				continue
+			}
+			if longest, ok := l.longestAt(text, start); ok {
+				found, done = append(found, longest), longest.end
 				break
 			}
 		}
 	}
 	return found
+}
+
+// nextWindow returns the next position at which a value may have one of its first windows, or -1.
+func (l *literals) nextWindow(text string, from int) int {
+	for offsets := l.offsets; from+windowSize <= len(text); from += stride {
+		if offsets[hashWindow(text[from:from+windowSize])] != 0 {
+			return from
+		}
+	}
+	return -1
+}
+
+func (l *literals) longestAt(text string, start int) (finding, bool) {
+	for _, size := range l.sizes[text[start:start+minLiteral]] {
+		end := start + size
+		k, ok := l.kinds[text[start:min(end, len(text))]]
+		if ok && end <= len(text) && (size >= minInsideWord || l.anywhere || beginsWord(text, start) && !isAlnum(byteAt(text, end))) {
+			return finding{start, end, k}, true
+		}
+	}
+	return finding{}, false
 }

@@ -28,22 +28,25 @@ func classify(name string) secrecy {
 	if len(name) > maxName {
 		return notSecret
 	}
-	rest, last := lastWord(name)
 	is := func(word string, words ...string) bool {
 		return slices.ContainsFunc(words, func(listed string) bool { return strings.EqualFold(word, listed) })
+	}
+	rest, last := lastWord(name)
+	if is(last, "prod", "production", "staging", "dev", "test", "local", "value", "old", "new") {
+		rest, last = lastWord(rest)
 	}
 	endsIn := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return hasPrefixFold(last[max(len(last)-len(word), 0):], word) })
 	}
 	_, previous := lastWord(rest)
 	switch {
-	case endsIn("password", "passwd", "passphrase"), is(last, "pass", "pwd") && is(previous, "db", "mysql", "redis", "smtp", "admin", "user", "root"):
+	case endsIn("password", "passwd", "passphrase", "dbpass"), is(last, "pass", "pwd") && is(previous, "db", "mysql", "redis", "smtp", "admin", "user", "root"):
 		return chosen
-	case endsIn("token") && is(previous, "page", "next", "continuation", "sync", "cancellation", "idempotency", "eos", "bos", "pad"):
+	case endsIn("token") && is(previous, "page", "next", "continuation", "sync", "cancellation", "idempotency", "eos", "bos", "pad", "max", "min"):
 		return notSecret
 	case endsIn("secret", "token", "apikey"), is(last, "key") && is(previous, "api", "secret", "access", "private", "account", "auth", "master", "signing", "encryption", "license", "subscription"):
 		return generated
-	case is(last, "credential", "credentials", "auth", "pass") || is(last, "signature") && is(previous, "amz", "goog") || is(last, "base") && is(previous, "key"):
+	case is(last, "data") && is(previous, "key"), is(last, "credential", "credentials", "auth", "pass") || is(last, "signature") && is(previous, "amz", "goog") || is(last, "base") && is(previous, "key"):
 		return maybeKey
 	case last == "KEY" && previous != "" && !is(previous, "public", "pub", "publishable", "cache", "primary", "foreign", "sort", "partition", "idempotency", "gpg", "storage", "object"):
 		return maybeKey
@@ -69,8 +72,8 @@ func lastWord(name string) (rest, word string) {
 	return name[:start], name[start:]
 }
 
-// holdsQuoted judges a string literal.
-func (s secrecy) holdsQuoted(value string) bool {
+// holds judges a value, which in code would be a string literal.
+func (s secrecy) holds(value string, op operator) bool {
 	if s == notSecret || len(value) < 4 || len(value) > maxValue || isPlaceholder(value) || isVariableName(value) || isLocation(value) {
 		return false
 	}
@@ -78,11 +81,13 @@ func (s secrecy) holdsQuoted(value string) bool {
 	switch {
 	case strings.Contains(value, Mark), strings.Contains(value, "${"), strings.Contains(value, "{{"):
 		return false
+	case op == variable && (s == chosen && !strings.HasSuffix(value, " ") || s == generated && len(value) >= 8 && !spaced):
+		return true
 	case s == chosen && spaced:
 		// A sentence is a label or a message about the password.
 		return !isUpper(value[0]) && value[0] > ' ' && !mentionsSecret(value)
 	case s == chosen:
-		return !mentionsSecret(value) || some(value, isDigit) || !all(value, isDotted)
+		return !namesField(value)
 	case spaced:
 		return false
 	case s == generated:
@@ -99,6 +104,11 @@ func isRandom(value string) bool {
 func mentionsSecret(value string) bool {
 	lower := strings.ToLower(value)
 	return slices.ContainsFunc([]string{"password", "passwd", "pwd", "passphrase"}, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// namesField tells a name such as new-password or userPassword from a password such as mypassword.
+func namesField(value string) bool {
+	return mentionsSecret(value) && all(value, isDotted) && !some(value, isDigit) && !all(value, isLower) && !strings.Contains(strings.ToLower(value), "secret")
 }
 
 // isVariableName tells a name such as OPENAI_API_KEY.
@@ -127,13 +137,13 @@ func isPlaceholder(value string) bool {
 		return true
 	}
 	lower := strings.ToLower(value)
-	return strings.HasPrefix(lower, "your") || strings.HasSuffix(lower, "here") && strings.ContainsAny(lower, "_-") ||
+	return strings.HasPrefix(lower, "your") && !some(lower, isDigit) || strings.HasSuffix(lower, "here") && strings.ContainsAny(lower, "_-") ||
 		strings.Contains(lower, "...") || strings.Contains(lower, "redacted") || slices.Contains(keywords, lower)
 }
 
 var keywords = []string{
 	"true", "false", "null", "none", "undefined", "string", "text", "bytes", "boolean", "required", "optional",
-	"password", "pass", "token", "hidden", "empty", "unset", "placeholder",
+	"password", "pass", "token", "hidden", "empty", "unset", "placeholder", "credentials", "header", "scheme", "apikey",
 	// These follow --password in prose.
 	"option", "flag", "argument", "parameter", "value", "instead", "with", "when", "from", "must", "requires",
 }

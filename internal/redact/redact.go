@@ -107,6 +107,7 @@ type search struct {
 
 func (s *search) rewrite(run *trace.Run) {
 	content.Rewriter{Text: s.text, JSON: s.json, Foreign: s.json, Detail: s.string}.Run(run)
+	s.rewriteNames(run)
 }
 
 func (s *search) text(text trace.Text) trace.Text {

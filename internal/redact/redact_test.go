@@ -24,14 +24,14 @@ var hiddenCases = map[kind][]string{
 		`"first\n«sk-` + random + `»\n"`, "«xai-" + random + "» «hf_" + random + "» «nvapi-" + random + "»",
 		"\x1b[32m«sk-" + random + "»\x1b[0m", "next%3D«sk-" + random + "»",
 	},
-	cloudKey:    {"id «AKIA" + "IOSFODNN7EXAMPLE»,", "?key=«AIza" + random + "»&q=1", "«ya29." + random + "»"},
+	cloudKey:    {"id «AKIA" + "IOSFODNN7EXAMPLE»,", "?key=«AIza" + random + "»&q=1", "«ya29." + random + "»", "https://a.test/c?sv=1&sig=«" + random + "%3D»&x=1"},
 	serviceKey:  {"«sk_live_" + random + "»", "«glpat-" + random + "»", "//registry/:_authToken=«npm_" + random + "»"},
 	githubToken: {"GH_TOKEN=«ghp_" + random + "» gh pr list", "https://x-access-token:«ghs_" + random + "»@example.test/a.git", "«github_pat_11AB_" + random + "»"},
 	slackToken:  {"«xoxb-" + "1234567890-" + random + "»", "https://hooks.slack.com/services/«T000/B000/" + random + "»"},
 	jwt:         {"cookie=«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + random + "»; Path=/"},
 	authHeader: {
 		`curl -H "Authorization: Bearer «` + random + `»" https://example.test`, `{"authorization":"Basic «dXNlcjpwYXNz»"}`,
-		"send Bearer «" + random + "».", "Authorization: token «abc123def»", "Authorization=Bearer%20«" + random + "»,x=1",
+		"send Bearer «" + random + "».", "Authorization: token «abc123def»", `-H "Authorization: Bearer «secretword»"`, "Authorization=Bearer%20«" + random + "»,x=1",
 	},
 	privateKey: {
 		"-----BEGIN RSA PRIVATE" + " KEY-----\n«" + keyLine + "\n" + keyLine + "\nAbc1»\n-----END RSA PRIVATE KEY-----\nnext",
@@ -40,7 +40,7 @@ var hiddenCases = map[kind][]string{
 	},
 	urlPassword: {
 		"psql postgres://app:«s3cr3t»@db:5432/app", "redis://:«p@ss»@cache/0", "postgres://postgres:«postgres»@localhost/postgres",
-		"curl -s -u admin:«hunter2» https://example.test",
+		"curl -s -u admin:«hunter2» https://example.test", "curl --user=admin:«hunter2» x", "postgres://app:«pa/ss+1»@db/x", "amqp://app:«pa,ss»@mq",
 	},
 	assignment: {
 		"PGPASSWORD=«hunter2» psql -h db", "DB_PASS=«swordfish»", `password = "«correct horse battery»"`, `{"api_key": "«a1b2c3d4e5»"}`,
@@ -49,6 +49,11 @@ var hiddenCases = map[kind][]string{
 		"Server=db;Pwd=«swordfish»;Database=a", "https://example.test/?access_token=«a1b2c3d4e5»&page=2", "X-Api-Key: «" + random + "»",
 		"const clientSecret = '«" + random + "»';", `env["API_TOKEN"] = "«a1b2c3d4e5»"`, "SERVICE_ROLE_KEY=«" + random + "»",
 		"API_SECRET=«supersecretvalue»", `PASSWORD='«pa$$ w0rd!»'`, "host=db password=«swordfish» dbname=app",
+		"mysql -u root -p«S3cretPw» app", "sshpass -p '«hunter2»' ssh -p 22 a@b", "docker login -u me -p «hunter2» r.test", "redis-cli -a «hunter2» ping",
+		"A=1\nDB_PASSWORD=«p@ss(w0rd)&3,x»\nB=2", "DB_PASSWORD=«mypassword»", `export PASSWORD="«My Secret Words»"`, `API_TOKEN="«my-own-token»"`,
+		"PASSWORD=«hunter2»;ls", "PASSWORD=«hunter2»&&ls", `password: "«supersecretpassword»"`, "db:\n  password: «swordfish»\n", `password: str = "«hunter2»"`,
+		"<password>«hunter2»</password>", "CREATE USER a WITH PASSWORD '«hunter2»';", "ENV DB_PASSWORD «hunter2»", "API_KEY_PROD=«" + random + "»",
+		"aws configure set aws_secret_access_key «" + random + "»", "- name: DB_PASSWORD\n  value: «hunter2»", `{"name":"DB_PASSWORD","value":"«hunter2»"}`,
 	},
 }
 
@@ -68,6 +73,10 @@ var keptCases = []string{
 	`if (pem.startsWith("-----BEGIN PRIVATE` + ` KEY-----")) return parse(pem)`, "-----BEGIN PUBLIC KEY-----\n" + keyLine,
 	"docker run -u 1000:1000 app", "docker login --password-stdin", "use the --password option", "eyJhIjoxfQ==", "PASSWORD=" + Mark,
 	"unexpected token: identifier", "Token::Ident2", "the password: it must be long",
+	"connect(\n  password=db_pass\n)", "MAX_TOKEN=100000000", "PASSWORD=getpass(prompt)", "Password: incorrect", "password = candidate", "mysql -p app",
+	`["mysql -p","app"]`, "docker run --name mysql -p3306:3306", "sshpass -e ssh -p 2222 a@b", "http://localhost:PORT/@vite/client", "redis://a:6379/0@b",
+	"docker://ubuntu:22.04@sha256:9f86d081", `"password": "new-password"`, "login --user <name> --password <password> now", "the Authorization: Bearer header is",
+	"- name: DB_PASSWORD\n  valueFrom: secretKeyRef", `{"name":"DB_PASSWORD","value":123456}`, `Prompt(PASSWORD="Enter it: ")`,
 }
 
 func TestHidden(t *testing.T) {
@@ -128,6 +137,43 @@ in a URL: #
 {"extra":{"#":["say \"#\""]}}`, "#", Mark), "\n")
 	if diff := cmp.Diff(want, got) + cmp.Diff(map[string]int{"assignment": 1, "auth-header": 1}, run.Report.Redacted); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestListOfNamesAndValues(t *testing.T) {
+	run := &trace.Run{Foreign: parse(t, `[{"name":"DB_PASSWORD","value":"hunter2"},{"name":"USER","value":"app1"},{"value":"other1"}]`)}
+	New(Options{}).Run(run)
+	if got := run.Foreign.String(); got != `[{"name":"DB_PASSWORD","value":"`+Mark+`"},{"name":"USER","value":"app1"},{"value":"other1"}]` {
+		t.Error(got)
+	}
+}
+
+func TestNamesAndTheReportAreHidden(t *testing.T) {
+	const secret = "hunter22"
+	run := runSaying("PASSWORD=" + secret)
+	run.Agent, run.Tools = trace.Agent{Name: secret, Version: secret, Model: secret, Role: secret}, []trace.Tool{{Name: secret}}
+	run.Labels = map[string]string{secret: secret}
+	run.Steps[0].Request = &trace.Request{Model: secret, StopReason: secret, Calls: []*trace.Call{{Name: secret, Server: secret, Skill: secret}}}
+	run.Eval = &trace.Eval{
+		Experiment: secret, Dataset: secret, Case: secret, Trial: secret, Group: secret,
+		Scores: []trace.Score{{Name: secret, Checks: []trace.Check{{Name: "logs in with " + secret}}}},
+	}
+	run.Report = &trace.Report{Diagnostics: []trace.Diagnostic{{Message: secret}}, Records: []trace.RecordCount{{Type: secret}}}
+	New(Options{}).Run(run)
+	if all, err := json.Marshal(run); err != nil || strings.Contains(string(all), secret) {
+		t.Errorf("%v: %s", err, all)
+	}
+}
+
+func TestKnownValueIsFoundAtEveryOffset(t *testing.T) {
+	redactor := New(Options{Secrets: []string{"abcdef"}})
+	for before := range 2 * stride {
+		for after := range stride {
+			head, tail := strings.Repeat(" ", before), strings.Repeat(" ", after)
+			if got := redactor.String(head + "abcdef abcdef" + tail); got != head+Mark+" "+Mark+tail {
+				t.Errorf("got %q", got)
+			}
+		}
 	}
 }
 

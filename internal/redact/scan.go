@@ -28,12 +28,15 @@ var loadRules = sync.OnceValue(func() *ruleSet {
 		{"eyJ", false, (*scanner).jwt},
 		{"PRIVATE KEY", false, (*scanner).privateKey},
 		{"://", false, (*scanner).urlPassword},
-		{"curl ", false, (*scanner).curlUser},
+		{"sig=", false, (*scanner).signedURL},
 		{"bearer ", true, (*scanner).bearer},
 		{"authorization", true, (*scanner).authorization},
 	}}
 	for _, word := range nameAnchors {
 		set.rules = append(set.rules, rule{word, true, (*scanner).assignment})
+	}
+	for _, program := range programs {
+		set.rules = append(set.rules, rule{program.name, false, program.match})
 	}
 	for _, shape := range shapes {
 		for prefix := range strings.FieldsSeq(shape.prefixes) {

@@ -116,12 +116,17 @@ func closesBlock(rest string) bool {
 	return found && isLineBreak(gap)
 }
 
-func (s *scanner) urlPassword(_, start int) int {
-	end := skip(s.text, start, func(c byte) bool { return isUnquoted(c) && c != '/' && c != ',' })
+func (s *scanner) urlPassword(colon, start int) int {
+	end := skip(s.text, start, func(c byte) bool { return isUnquoted(c) && c != '/' })
 	authority := s.text[start:end]
+	// A database's client may take a password in base64 with its slashes unescaped.
+	if _, port, found := strings.Cut(authority, ":"); found && !all(port, isDigit) && all(port, isBase64) && !strings.Contains(s.text[max(colon-5, 0):colon], "http") {
+		authority = s.text[start:min(skip(s.text, end, isBase64)+1, len(s.text))]
+	}
 	user, password, found := strings.Cut(authority[:max(strings.LastIndexByte(authority, '@'), 0)], ":")
 	switch {
-	case found && password != "" && !isPlaceholder(password) && !strings.ContainsAny(user, "?#"):
+	case strings.Contains(authority, "@sha256:"):
+	case found && password != "" && !isPlaceholder(password) && !strings.ContainsAny(user, "?#,"):
 		s.add(start+len(user)+1, start+len(user)+1+len(password), urlPassword)
 	case !found && len(user) >= 20 && all(user, isWord) && some(user, isDigit):
 		s.add(start, start+len(user), urlPassword)
@@ -129,24 +134,16 @@ func (s *scanner) urlPassword(_, start int) int {
 	return end
 }
 
-// maxCommand is how far a command is searched for an option.
-const maxCommand = 400
-
-// curlUser finds the password of curl -u user:password.
-func (s *scanner) curlUser(_, start int) int {
-	command, _, _ := strings.Cut(s.text[start-1:min(start+maxCommand, len(s.text))], "|")
-	for _, option := range [...]string{" -u ", " --user "} {
-		at := strings.Index(command, option)
-		if at < 0 || strings.Count(command[:at], "\n") > strings.Count(command[:at], "\\\n") || strings.ContainsAny(command[:at], "&;") {
-			continue
-		}
-		from := skip(s.text, start-1+at+len(option), func(c byte) bool { return isQuote(c) || c == '\\' })
-		end := skip(s.text, from, isUnquoted)
-		if _, password, _ := strings.Cut(s.text[from:end], ":"); password != "" && !isPlaceholder(password) {
-			s.add(end-len(password), end, urlPassword)
-		}
+// signedURL finds the signature that makes a key of an Azure URL.
+func (s *scanner) signedURL(start, from int) int {
+	if before := byteAt(s.text, start-1); before != '&' && before != '?' {
+		return from
 	}
-	return start
+	end := skip(s.text, from, func(c byte) bool { return isBase64(c) || c == '%' })
+	if end-from >= 32 {
+		s.add(from, end, cloudKey)
+	}
+	return end
 }
 
 func isCredential(c byte) bool { return isBase64(c) || isDotted(c) || c == '~' }
@@ -181,7 +178,8 @@ func headerCredential(text string, from int) (start, end int) {
 		}
 		start = skip(text, from+len(scheme), isBlank)
 		token := strings.TrimRight(text[start:skip(text, start, isCredential)], ".")
-		if isProse := all(token[min(len(token), 1):], isLower) && len(token) < 16; len(token) < 6 || isProse || isPlaceholder(token) || isVariableName(token) {
+		isProse := all(token[min(len(token), 1):], isLower) && len(token) < 16 && strings.IndexByte(" .,)", byteAt(text, start+len(token))) >= 0
+		if len(token) < 6 || isProse || isPlaceholder(token) || isVariableName(token) {
 			return 0, 0
 		}
 		return start, start + len(token)

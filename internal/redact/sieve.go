@@ -8,6 +8,8 @@ type sieve [1 << sieveBits]bool
 const (
 	sieveBits = 14
 	gramSize  = 3
+	// hashFactor is that of Fibonacci hashing.
+	hashFactor = 0x9e3779b1
 )
 
 // gram folds the last three bytes of a window.
@@ -15,7 +17,7 @@ func gram(window uint32) uint32 { return window&0xffffff | 0x202020 }
 
 func gramOf(s string) uint32 { return gram(uint32(s[0])<<16 | uint32(s[1])<<8 | uint32(s[2])) }
 
-func slot(gram uint32) uint32 { return gram * 0x9e3779b1 >> (32 - sieveBits) }
+func slot(gram uint32) uint32 { return gram * hashFactor >> (32 - sieveBits) }
 
 func (s *sieve) add(prefix string) { s[slot(gramOf(prefix))] = true }
 
