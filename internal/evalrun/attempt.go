@@ -117,3 +117,15 @@ func chain(runs []*trace.Run) *trace.Run {
 	}
 	return enrich.Concat(sides)
 }
+
+// standIn gives a run the runner's own count, if its trace has no tokens.
+func standIn(run *trace.Run, counted trace.Spend) {
+	traced := run.TreeSpend()
+	if !traced.Usage.IsZero() || counted.Usage.IsZero() {
+		return
+	}
+	run.Unattributed.Usage = counted.Usage
+	if !traced.Cost.Known {
+		run.Unattributed.Cost = counted.Cost
+	}
+}

@@ -134,14 +134,14 @@ func (t *harborTrial) place(name string) (step string, rest []string) {
 	return "", rest
 }
 
-// skip leaves the agent's logs and the artifacts below a folder named traces.
+// skip leaves the agent's logs and what is below a folder named traces.
 // Other artifacts are the agent's work, which may well hold traces of something else.
 func (t *harborTrial) skip(entry source.Entry) bool {
 	switch _, path := t.place(entry.Name); path[0] {
 	case "agent":
 		// Older versions keep each command's output a second time.
 		return len(path) == 2 && entry.Folder && strings.HasPrefix(path[1], "command-") && hasCapture(entry.Dir())
-	case "artifacts":
+	case "artifacts", "traces":
 		return !entry.Folder && !slices.Contains(path[:len(path)-1], "traces")
 	case "steps":
 		return !entry.Folder

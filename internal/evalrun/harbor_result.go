@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tracectl/tracectl/internal/formats"
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -124,12 +125,7 @@ func (r *harborResult) describe(run *trace.Run) {
 	if failure != "" && !finished {
 		run.Outcome, run.Error = cmp.Or(run.Outcome, trace.Failed), cmp.Or(run.Error, failure)
 	}
-	if counted := r.spend(); run.TreeSpend().Usage.IsZero() && !counted.Usage.IsZero() {
-		// A cost that the trace has is not added a second time.
-		if run.Unattributed.Usage = counted.Usage; !run.TreeSpend().Cost.Known {
-			run.Unattributed.Cost = counted.Cost
-		}
-	}
+	standIn(run, r.spend())
 	r.setPhases(run)
 }
 
@@ -139,6 +135,9 @@ func (r *harborResult) agent() trace.Agent {
 		model = bare
 	}
 	agent := trace.Agent{Name: cmp.Or(r.AgentInfo.Name, r.Config.Agent.Name, "unknown"), Model: cmp.Or(r.AgentInfo.Model.Name, model)}
+	if harness := formats.Harness(agent.Name); harness != nil {
+		agent.Name = harness.Agent
+	}
 	if r.AgentInfo.Version != "unknown" {
 		agent.Version = r.AgentInfo.Version
 	}

@@ -119,7 +119,11 @@ func TestHarborAgentThatLeftNoTrace(t *testing.T) {
 
 func TestHarborTraceArtifacts(t *testing.T) {
 	r := load(t, harnesses[1], "basic")
-	for name, to := range map[string]string{"artifacts/logs/artifacts/traces/a/run.atif.json": "atif", "artifacts/traces/run.jsonl": "otlp-json"} {
+	for name, to := range map[string]string{
+		"artifacts/logs/artifacts/traces/a/run.atif.json": "atif",
+		"artifacts/traces/run.jsonl":                      "otlp-json",
+		"traces/run.atif.json":                            "atif",
+	} {
 		trial := newTrial(t, r, "")
 		put(filepath.Join(trial, name), encode(t, r.enriched(t), to))
 		run := readOne(t, trial, "")

@@ -18,42 +18,32 @@ type Clock struct {
 
 // SetPhases fills in the setup, task and teardown of a run's eval context. The
 // task runs from the prompt to the last event, and in a run without times is the
-// life of the process.
+// life of the process. Each phase begins where the one before it ends.
 func SetPhases(run *trace.Run, clock Clock) {
 	eval := run.Eval
 	began, started := cmp.Or(clock.Began, clock.Started), cmp.Or(clock.Started, clock.Began)
 	events := run.Extent()
-	prompted := cmp.Or(clock.Prompted, events.Start, started)
-	if first := firstEvent(run); !first.IsZero() && prompted.After(first) {
-		prompted = first
-	}
-	// The runner's clock and the sandbox's may differ, and no phase may run backwards.
-	prompted = later(prompted, started)
+	// The runner's clock and the sandbox's may differ. Then the events win, as the task must hold them.
+	prompted := earlier(later(cmp.Or(clock.Prompted, events.Start), started), events.Start)
 
 	eval.Task = trace.Interval{Start: prompted, End: cmp.Or(events.End, clock.Exited)}
 	if !eval.Task.End.IsZero() {
 		eval.Task.End = later(eval.Task.End, prompted)
 	}
 	if !began.IsZero() && (!events.Start.IsZero() || !clock.Prompted.IsZero() || prompted.After(began)) {
-		eval.Setup = trace.Interval{Start: began, End: later(prompted, began)}
+		eval.Setup = trace.Interval{Start: earlier(began, prompted), End: prompted, Inferred: began.After(prompted)}
 	}
 	if !clock.Exited.IsZero() && !events.End.IsZero() {
 		eval.Teardown = trace.Interval{Start: eval.Task.End, End: later(clock.Exited, eval.Task.End)}
 	}
 }
 
-// firstEvent is the earliest time of the model's own work.
-func firstEvent(run *trace.Run) time.Time {
-	var work trace.Interval
-	for _, step := range run.Steps {
-		if step.Request != nil && !step.Copied {
-			work = work.Union(step.Interval)
-			for _, call := range step.Request.Calls {
-				work = work.Union(call.Interval)
-			}
-		}
+// earlier returns the first of two times. A zero b is no bound.
+func earlier(a, b time.Time) time.Time {
+	if !b.IsZero() && b.Before(a) {
+		return b
 	}
-	return work.Start
+	return a
 }
 
 func later(a, b time.Time) time.Time {

@@ -36,7 +36,7 @@ type supabaseResult struct {
 	SystemPrompt  trace.Text      `json:"systemPrompt"`
 	Transcript    []supabasePart  `json:"transcript"`
 	ToolCalls     []supabaseCall  `json:"toolCalls"`
-	Usage         []supabaseUsage `json:"usage"`
+	Usage         []supabaseTotal `json:"usage"`
 	AgentReport   trace.Text      `json:"agentReport"`
 	StoppedReason string          `json:"stoppedReason"`
 
@@ -74,6 +74,28 @@ func (u supabaseUsage) tokens() trace.Usage {
 	return trace.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Reasoning: u.Reasoning}
 }
 
+// supabaseTotal is what the agent spent on one model.
+type supabaseTotal struct {
+	Model string `json:"model"`
+	supabaseUsage
+}
+
+// spend is the runner's own count, over all models.
+func (r *supabaseResult) spend() (sum trace.Spend) {
+	for _, total := range r.Usage {
+		sum.Usage = sum.Usage.Add(total.tokens())
+	}
+	return sum
+}
+
+// model is the agent's. Older results name it only in their totals.
+func (r *supabaseResult) model() string {
+	if r.Display.Model == "" && len(r.Usage) == 1 {
+		return r.Usage[0].Model
+	}
+	return r.Display.Model
+}
+
 // epochMS is a time in Unix milliseconds. Zero is unknown.
 type epochMS float64
 
@@ -92,6 +114,8 @@ func (r *supabaseResult) describe(run *trace.Run, written time.Time) {
 		name += "-run-" + trial
 	}
 	run.ID = name + "-" + digest(r.Suite, r.Experiment, run.ID, r.StartedAt.time().String())
+	run.Agent.Model = cmp.Or(run.Agent.Model, r.model())
+	standIn(run, r.spend())
 	run.Eval = &trace.Eval{
 		Experiment: r.Experiment, Dataset: r.Suite, Case: r.Eval, Trial: trial, Group: r.Eval,
 		Passed: r.Passed, Metadata: r.metadata(),
@@ -157,6 +181,12 @@ func (r *supabaseResult) setPhases(run *trace.Run, written time.Time) {
 			// Older results have only a duration.
 			end := cmp.Or(eval.Task.End, written.UTC())
 			eval.Task = trace.Interval{Start: end.Add(-duration), End: end, Inferred: true}
+		case !r.PromptAt.time().IsZero() && run.Extent().End.IsZero():
+			// The duration runs from the prompt to the last event, whose own time is lost.
+			eval.Task.End = earlier(eval.Task.Start.Add(duration), eval.Task.End)
+			if !clock.Exited.IsZero() {
+				eval.Teardown = trace.Interval{Start: eval.Task.End, End: later(clock.Exited, eval.Task.End)}
+			}
 		case eval.Task.End.IsZero():
 			eval.Task.End, eval.Task.Inferred = eval.Task.Start.Add(duration), true
 		}

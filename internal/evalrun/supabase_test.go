@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/tracectl/tracectl/trace"
@@ -68,11 +69,46 @@ func TestSupabasePromptTimeIsClamped(t *testing.T) {
 	if got := readOne(t, putSupabaseRun(t.TempDir(), r, r.first.Add(-time.Hour)), "").Eval.Task.Start; !got.Equal(r.first.Add(-5 * second)) {
 		t.Errorf("an early prompt is at %v, want the start of the run", got)
 	}
-	run := readOne(t, putSupabaseRun(t.TempDir(), r, r.last.Add(time.Hour)), "")
-	for _, step := range run.Steps {
-		if step.Request != nil && step.Interval.Start.Before(run.Eval.Task.Start) {
-			t.Errorf("a late prompt is at %v, after a request at %v", run.Eval.Task.Start, step.Interval.Start)
-		}
+	if got := readOne(t, putSupabaseRun(t.TempDir(), r, r.last.Add(time.Hour)), "").Eval.Setup.End; !got.Equal(r.first) {
+		t.Errorf("a late prompt is at %v, want the first event at %v", got, r.first)
+	}
+}
+
+func TestPhasesStayInOrderWhenTheRunnersClockIsAhead(t *testing.T) {
+	r := load(t, harnesses[0], "basic")
+	ahead := r
+	ahead.first, ahead.last = r.first.Add(time.Minute), r.last.Add(time.Minute)
+	run := readOne(t, putSupabaseRun(t.TempDir(), ahead, ahead.first), "")
+	at := func(name string, start, end time.Time) string { return line(name, r.first, start, end) }
+	checkTree(t, run, r.first,
+		at("rls", r.first, ahead.last.Add(6*second)),
+		at("setup", r.first, r.first),
+		at("task", r.first, r.last),
+		at("teardown", r.last, ahead.last.Add(2*second)),
+		at("passed scorer", ahead.last.Add(2*second), ahead.last.Add(6*second)),
+		at("judge-1 scorer", ahead.last.Add(3*second), ahead.last.Add(4500*time.Millisecond)))
+}
+
+func TestSupabaseTotalsStandInForASessionWithoutTokens(t *testing.T) {
+	folder := t.TempDir()
+	put(filepath.Join(folder, "result.json"), `{"experiment": "a", "eval": "b", "usage": [{"model": "m", "inputTokens": 70, "outputTokens": 7}]}`)
+	put(filepath.Join(folder, "session-archive.tar.gz"), tarGz(fstest.MapFS{"session.json": {Data: []byte(
+		`{"schema_version": "ATIF-v1.7", "agent": {"name": "a"}, "steps": [{"step_id": 1, "source": "agent", "message": "Done."}]}`)}}))
+	run := readOne(t, folder, "")
+	if run.Answer().String() != "Done." || run.TreeSpend().Usage.Input.Value != 70 || run.Agent.Model != "m" {
+		t.Errorf("the answer is %q, with %v of the model %q", run.Answer(), run.TreeSpend().Usage, run.Agent.Model)
+	}
+}
+
+func TestSupabaseTaskWithoutTimedEvents(t *testing.T) {
+	for duration, want := range map[string][]string{
+		"9000": {"b 0.000..20.000", "setup 0.000..1.000", "task 1.000..10.000", "teardown 10.000..20.000"},
+		"0":    {"b 0.000..20.000", "setup 0.000..1.000", "task 1.000..20.000"},
+	} {
+		file := filepath.Join(t.TempDir(), "result.json")
+		put(file, `{"experiment": "a", "eval": "b", "agentReport": "Done.", "agentRunStartedAt": 1000000, "agentPromptAt": 1001000,
+			"agentRunEndedAt": 1020000, "agentRunDurationMs": `+duration+`}`)
+		checkTree(t, readOne(t, file, ""), time.UnixMilli(1000000), want...)
 	}
 }
 

@@ -55,7 +55,7 @@ type transcriptReader struct {
 
 // transcriptRun returns the run with its eval context.
 func (r *supabaseResult) transcriptRun(log *diag.Log, at diag.Pos, written time.Time) *trace.Run {
-	run := &trace.Run{Agent: trace.Agent{Name: cmp.Or(r.Display.Agent, "unknown"), Model: r.Display.Model}, SystemPrompt: r.SystemPrompt}
+	run := &trace.Run{Agent: trace.Agent{Name: cmp.Or(r.Display.Agent, "unknown")}, SystemPrompt: r.SystemPrompt}
 	reader := &transcriptReader{result: r, run: run, requests: map[string]*trace.Step{}, firstPart: map[*trace.Step]int{}}
 	for i := range r.Transcript {
 		reader.part = i
@@ -113,9 +113,8 @@ func (t *transcriptReader) addStep(step *trace.Step) {
 func (t *transcriptReader) request(part *supabasePart) *trace.Step {
 	step := t.requests[part.RequestID]
 	if step == nil {
-		display := t.result.Display
 		step = &trace.Step{ID: part.RequestID, Kind: trace.StepRequest, Request: &trace.Request{
-			ID: part.RequestID, Model: display.Model, Provider: display.Provider,
+			ID: part.RequestID, Model: t.result.model(), Provider: t.result.Display.Provider,
 			Unbounded: part.RequestID == "" && part.Usage == supabaseUsage{},
 		}}
 		t.firstPart[step] = t.part
@@ -168,9 +167,7 @@ func (c *supabaseCall) kind() trace.CallKind {
 // countTokens leaves on the run what the result's total has beyond its requests.
 func (r *supabaseResult) countTokens(run *trace.Run) {
 	summed := run.Spend().Usage
-	for _, model := range r.Usage {
-		run.Reported.Usage = run.Reported.Usage.Add(model.tokens())
-	}
+	run.Reported = r.spend()
 	if summed.IsZero() {
 		run.Unattributed = run.Reported
 		return
