@@ -79,12 +79,14 @@ func (d *Destination) Send(ctx context.Context, job upload.Job, receipt *upload.
 	lock := &d.sessions[crc32.ChecksumIEEE([]byte(session))%uint32(len(d.sessions))]
 	lock.Lock()
 	defer lock.Unlock()
-	if err := d.makeWay(ctx, session, p, receipt); err != nil {
+	kept, err := d.makeWay(ctx, session, p, receipt)
+	if err != nil {
 		return err
 	}
 	if err := p.send(ctx, receipt); err != nil {
 		return err
 	}
+	d.noteMove(kept, p, receipt)
 	results := resultsOf(job.Run.Eval, receipt)
 	if err := d.Client.postResults(ctx, results, session, p.rootID(), receipt); err != nil {
 		return err
@@ -93,7 +95,7 @@ func (d *Destination) Send(ctx context.Context, job upload.Job, receipt *upload.
 	if !d.Verify || d.Client.http.DryRun() {
 		return nil
 	}
-	err := d.Client.verify(ctx, session, p, results)
+	err = d.Client.verify(ctx, session, p, results)
 	receipt.Verified = err == nil
 	return err
 }
@@ -114,9 +116,10 @@ func (d *Destination) evaluationOf(job upload.Job, receipt *upload.Receipt) eval
 }
 
 // makeWay refuses to add to a session whose old rows would then be counted beside the new.
-func (d *Destination) makeWay(ctx context.Context, session string, p payload, receipt *upload.Receipt) error {
+// It returns the rows that the session still has.
+func (d *Destination) makeWay(ctx context.Context, session string, p payload, receipt *upload.Receipt) ([]storedRow, error) {
 	if d.Client.http.DryRun() {
-		return nil
+		return nil, nil
 	}
 	sentBefore := false
 	if d.Replace {
@@ -131,28 +134,27 @@ func (d *Destination) makeWay(ctx context.Context, session string, p payload, re
 	case (status == http.StatusForbidden || status == http.StatusNotFound) && d.Via != ViaATIF:
 		// A token may be for writing only. On these routes a span replaces its older form.
 		receipt.Warnf("could not see whether Intake has its session in another form: %v", err)
-		return nil
+		return nil, nil
 	case status == http.StatusForbidden:
-		return fmt.Errorf("could not see whether Intake has the session already: %w; a token that cannot read can use --via otlp", err)
+		return nil, fmt.Errorf("could not see whether Intake has the session already: %w; a token that cannot read can use --via otlp", err)
 	case err != nil:
-		return fmt.Errorf("could not see whether Intake has the session already: %w", err)
+		return nil, fmt.Errorf("could not see whether Intake has the session already: %w", err)
 	case stale == 0:
-		d.noteMove(stored, p, receipt)
-		return nil
+		return stored, nil
 	case sentBefore:
-		return errors.New("another run of this upload has the same session id; send the whole session, or only one of them")
+		return nil, errors.New("another run of this upload has the same session id; send the whole session, or only one of them")
 	case !d.Replace:
-		return fmt.Errorf("session %s is in Intake in another form, and %d of its spans would stay and be counted twice; "+
+		return nil, fmt.Errorf("session %s is in Intake in another form, and %d of its spans would stay and be counted twice; "+
 			"--replace deletes the session first, or use another --workspace", session, stale)
 	}
 	if err := d.Client.call(ctx, http.MethodDelete, "/sessions/"+url.PathEscape(session), nil, nil); err != nil {
 		if transport.StatusOf(err)/100 == 4 {
 			err = fmt.Errorf("%w; that needs a newer server and the Admin role, so else use another --workspace", err)
 		}
-		return fmt.Errorf("could not delete the session's older form: %w", err)
+		return nil, fmt.Errorf("could not delete the session's older form: %w", err)
 	}
 	receipt.Warnf("the %d spans that Intake had of its session were deleted", len(stored))
-	return nil
+	return nil, nil
 }
 
 func (d *Destination) noteMove(stored []storedRow, p payload, receipt *upload.Receipt) {

@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
+	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/internal/trajectory"
 	"github.com/tracectl/tracectl/internal/upload"
@@ -78,6 +79,8 @@ type documentPayload struct {
 	client *Client
 	root   *document
 	want   tally
+	// size is that of the document before it was changed.
+	size int
 }
 
 func newDocumentPayload(client *Client, job upload.Job, evaluation evaluationContext, receipt *upload.Receipt) (*documentPayload, error) {
@@ -86,10 +89,18 @@ func newDocumentPayload(client *Client, job upload.Job, evaluation evaluationCon
 	if err := encoder.Encode(&encoded, job.Run); err != nil {
 		return nil, err
 	}
+	omitted := 0
 	for _, found := range encoder.Log.Take().Diagnostics {
-		receipt.Warnf("%s", found)
+		if found.Code == string(diag.MediaOmitted) {
+			omitted += found.Count
+		} else {
+			receipt.Warnf("%s", found)
+		}
 	}
-	p := &documentPayload{client: client, root: &document{}}
+	if omitted > 0 {
+		receipt.Warnf("a document cannot bring its media along, so %d of them became placeholders; --via otlp sends them", omitted)
+	}
+	p := &documentPayload{client: client, root: &document{}, size: encoded.Len()}
 	if err := jsonl.Unmarshal(bytes.TrimSpace(encoded.Bytes()), p.root); err != nil {
 		return nil, fmt.Errorf("it is not valid ATIF, as tracectl validate can show: %w", err)
 	}
@@ -145,7 +156,7 @@ func (p *documentPayload) holds(row storedRow) bool { return row.Source == "atif
 func (p *documentPayload) expected() tally { return p.want }
 
 func (p *documentPayload) send(ctx context.Context, receipt *upload.Receipt) error {
-	body := jsonl.Append(nil, p.root)
+	body := jsonl.Append(make([]byte, 0, p.size+p.size/8), p.root)
 	err := p.client.ingest(ctx, "/ingest/atif", body)
 	if err == nil {
 		receipt.Add(upload.Counts{Spans: int(p.want.spans), Requests: 1, Bytes: len(body)})

@@ -53,8 +53,11 @@ func markFailures(doc *document, failed map[string]bool) {
 func (s *step) markFailures(failed map[string]bool) (added []*step) {
 	var byText, byStep []*call
 	for _, c := range s.Calls {
+		if !failed[c.ID] {
+			continue
+		}
 		switch r := s.resultOf(c); {
-		case !failed[c.ID] || r == nil:
+		case r == nil:
 		case strings.EqualFold(c.Name, "read") || strings.EqualFold(c.Name, "read_file") || strings.HasPrefix(r.Content.String(), "["):
 			byStep = append(byStep, c)
 		default:

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tracectl/tracectl/internal/upload/transport"
 )
 
 type headers struct{ public, keys http.Header }
@@ -15,13 +17,6 @@ type headers struct{ public, keys http.Header }
 var routingHeaders = []string{
 	"x-mlflow-experiment-id", "x-project-name", "x-bt-parent", "x-langfuse-ingestion-version",
 	"langsmith-project", "dd-otlp-source", "x-scope-orgid", "x-honeycomb-dataset",
-}
-
-// keyWords are in the names of the headers that hold keys.
-var keyWords = []string{"auth", "key", "token", "secret", "password", "cookie", "dsn", "honeycomb-team"}
-
-func namesKey(header string) bool {
-	return slices.ContainsFunc(keyWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
 }
 
 func resolveHeaders(flags []string, env Environment) (headers, error) {
@@ -48,7 +43,7 @@ func resolveHeaders(flags []string, env Environment) (headers, error) {
 		if !ok || strings.ContainsFunc(value, unicode.IsControl) {
 			return h, fmt.Errorf("--header: want NAME=VALUE on one line; keys go in %s", variable)
 		}
-		if namesKey(name) {
+		if transport.NamesKey(name) {
 			return h, fmt.Errorf("--header: %s holds a key, and other processes can see a command line; put it in %s", name, variable)
 		}
 		h.public.Set(name, value)
@@ -69,6 +64,6 @@ func hasEmptyKey(list string) bool {
 	return slices.ContainsFunc(strings.Split(list, ","), func(pair string) bool {
 		name, value, _ := cutHeader(pair)
 		value = strings.ToLower(strings.TrimSuffix(value, "%20"))
-		return namesKey(name) && (value == "" || value == "bearer" || value == "basic")
+		return transport.NamesKey(name) && (value == "" || value == "bearer" || value == "basic")
 	})
 }

@@ -80,7 +80,7 @@ func New(options Options, keys http.Header) *Client {
 		}
 	}
 	return &Client{
-		options: options, keys: keys, secrets: Secrets(keys),
+		options: options, keys: keys, secrets: spellings(keys),
 		http: &http.Client{Transport: roundTripper, CheckRedirect: checkRedirect},
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 )
 
@@ -31,50 +30,4 @@ func (c *Client) JSON(ctx context.Context, request Request, in, out any) (err er
 		return fmt.Errorf("%s %s: the reply is not the JSON that was expected; check the address. It begins %q", request.Method, address, c.Quote(string(reply.Body)))
 	}
 	return nil
-}
-
-// shownRequest is a line of a dry run.
-type shownRequest struct {
-	Version int               `json:"version"`
-	Method  string            `json:"method"`
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
-	// Bytes is the size of the body before compression.
-	Bytes int             `json:"bytes"`
-	Body  json.RawMessage `json:"body,omitempty"`
-}
-
-func (c *Client) show(request Request, target *url.URL) error {
-	shown := shownRequest{1, request.Method, withoutQuery(target), map[string]string{}, len(request.Body), request.Body}
-	if target.RawQuery != "" {
-		shown.URL += "?" + hidden
-	}
-	for name, values := range c.publicHeader(request) {
-		shown.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
-	}
-	for name := range c.keys {
-		shown.Headers[strings.ToLower(name)] = hidden
-	}
-	if request.Preview != nil {
-		shown.Body = request.Preview()
-	}
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(shown); err != nil {
-		return err
-	}
-	_, err := fmt.Fprint(c.options.DryRun, c.hideLong(line.String()))
-	return err
-}
-
-// hideLong hides the keys that a trace itself holds, which --no-redact lets through.
-// A short value could be a part of the JSON around it.
-func (c *Client) hideLong(line string) string {
-	for _, secret := range c.secrets {
-		if len(secret) >= 8 && !strings.ContainsAny(secret, `"\`) {
-			line = strings.ReplaceAll(line, secret, hidden)
-		}
-	}
-	return line
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -18,6 +19,8 @@ const (
 	maxRedirects = 5
 	// A shorter value is no key, and hiding it would garble messages.
 	minSecret = 4
+	// minUnnamed is the shortest key in a header of an unknown name.
+	minUnnamed = 16
 )
 
 // Bearer returns the header for a key, or none for no key.
@@ -31,8 +34,27 @@ func Bearer(key string) (http.Header, error) {
 	return http.Header{"Authorization": {"Bearer " + key}}, nil
 }
 
-// Secrets lists the forms in which the values of headers may turn up, the longest first.
+// keyWords are in the names of the headers that hold keys.
+var keyWords = []string{"auth", "key", "token", "secret", "password", "cookie", "dsn", "honeycomb-team"}
+
+// NamesKey reports whether a header's name says that it holds a key.
+func NamesKey(header string) bool {
+	return slices.ContainsFunc(keyWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
+}
+
+// Secrets lists what a trace must not hold. It leaves out a header such as
+// x-env=production, whose value would take ordinary words with it.
 func Secrets(keys http.Header) []string {
+	likely := maps.Clone(keys)
+	maps.DeleteFunc(likely, func(name string, values []string) bool {
+		value := strings.Join(values, "")
+		return !NamesKey(name) && (len(value) < minUnnamed || !strings.ContainsFunc(value, unicode.IsDigit))
+	})
+	return spellings(likely)
+}
+
+// spellings lists the forms in which the values of headers may turn up, the longest first.
+func spellings(keys http.Header) []string {
 	var secrets []string
 	for _, values := range keys {
 		for _, value := range values {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -90,6 +91,9 @@ func (c *Client) classify(attempt context.Context, err error) error {
 	switch {
 	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
 		return errors.New("the server does not speak TLS; write its address with http://")
+	case c.options.HTTP2 && strings.Contains(err.Error(), "http2: frame too large"):
+		// That is how the first line of an answer in HTTP/1 reads as a frame.
+		return errors.New("the server does not speak HTTP/2, and so no gRPC; check the port, or use --protocol http/protobuf")
 	case untrusted, redirected, lookup != nil && lookup.IsNotFound, operation != nil && operation.Op == "remote error":
 		return err
 	case errors.Is(attempt.Err(), context.DeadlineExceeded):
