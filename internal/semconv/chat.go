@@ -6,9 +6,25 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// FinishReason says why a model span ended: "stop", "tool_call", "length",
-// "content_filter" or "error".
-func FinishReason(span *spans.Span) string { return finishReason(span) }
+// ChatCall is a call in a message of OpenAI's shape, which Intake and Braintrust both use.
+type ChatCall struct {
+	ID       string       `json:"id"`
+	Type     string       `json:"type"`
+	Function chatFunction `json:"function"`
+}
+
+type chatFunction struct {
+	Name      string     `json:"name"`
+	Arguments trace.Text `json:"arguments"`
+}
+
+// ChatCalls returns the calls of a message.
+func ChatCalls(message *spans.Message) (calls []ChatCall) {
+	for _, call := range message.Calls {
+		calls = append(calls, ChatCall{call.ID, "function", chatFunction{call.Name, call.Arguments.Text()}})
+	}
+	return calls
+}
 
 // Messages reads what a format holds outside attributes: a list of messages or
 // the body of a request or response, as any provider shapes them. Any other
@@ -17,12 +33,6 @@ func Messages(value trace.JSON, role spans.Role) []spans.Message {
 	const key = "body"
 	return allMessages(bodyMessages(Attributes{key: StringValue(value.Text().String())}, role, key))
 }
-
-// Reply makes one reply of the messages that a model returned.
-func Reply(messages []spans.Message) spans.Message { return joined(messages) }
-
-// Arguments unwraps a call's arguments if they are an object encoded in a string.
-func Arguments(value trace.JSON) trace.JSON { return arguments(value) }
 
 // Message reads one message, which gives several if it holds tool results.
 func Message(value trace.JSON) []spans.Message { return jsonl.As[inMessage](value).messages() }

@@ -164,6 +164,9 @@ func readSpend(span *spans.Span, a Attributes) {
 		usage.Input.Value += cached
 	}
 	span.Spend = trace.Spend{Usage: usage, Cost: a.number("gen_ai.usage.cost", "llm.cost.total", "operation.cost")}
+	if prompt, completion := a.number("llm.cost.prompt"), a.number("llm.cost.completion"); !span.Cost.Known && (prompt.Known || completion.Known) {
+		span.Cost = trace.Some(prompt.Value + completion.Value)
+	}
 }
 
 func readError(span *spans.Span, a Attributes) {
@@ -183,9 +186,18 @@ func readCall(span *spans.Span, a Attributes) {
 	span.Output = payload(span, a, "output", "output.value", "gen_ai.tool.call.result", "ai.toolCall.result", "ai.toolCall.output",
 		"tool_response", "gcp.vertex.agent.tool_response", "traceloop.entity.output")
 	if span.Facts.Kind == spans.Other {
-		span.Input = spans.PayloadOf(arguments(span.Input.AsJSON()))
+		// tool.parameters is meant for the schema, but some put the arguments there.
+		if parameters := decode[trace.JSON](a, "tool.parameters"); span.Input.IsZero() && parameters.IsObject() && !isSchema(parameters) {
+			span.Input.JSON = parameters
+		}
+		span.Input = spans.PayloadOf(Arguments(span.Input.AsJSON()))
 		readRelayPayloads(span, a)
 	}
+}
+
+func isSchema(value trace.JSON) bool {
+	members := jsonl.As[map[string]trace.JSON](value)
+	return members["properties"].IsObject() || members["type"].String() == `"object"`
 }
 
 // readOther reads the input and output of an agent, or of a span around others.
@@ -203,10 +215,10 @@ func readOther(span *spans.Span, a Attributes) {
 	}
 	output := outputMessages(a, nil)
 	if span.Output.IsZero() {
-		span.Output.Text = joined(output).Text
+		span.Output.Text = Reply(output).Text
 	}
 	span.Transcript = allMessages(decode[[]inMessage](a, "pydantic_ai.all_messages", "all_messages_events"))
-	if len(span.Transcript) == 0 && (len(output) > 1 || len(joined(output).Calls) > 0) {
+	if len(span.Transcript) == 0 && (len(output) > 1 || len(Reply(output).Calls) > 0) {
 		span.Transcript = output
 	}
 }
@@ -227,13 +239,13 @@ func readDefinitions(facts *spans.Facts, a Attributes) {
 	if instructions := a.value("gen_ai.system_instructions"); instructions.Type != Empty {
 		var parts []inPart
 		if jsonl.Unmarshal([]byte(instructions.AsString()), &parts) == nil {
-			facts.SystemPrompt = joined(inMessage{Parts: parts}.messages()).Text
+			facts.SystemPrompt = Reply(inMessage{Parts: parts}.messages()).Text
 		} else {
 			facts.SystemPrompt = instructions.AsText()
 		}
 	}
 	for _, encoded := range decode[[]trace.JSON](a, "gen_ai.tool.definitions", "ai.prompt.tools") {
-		facts.Tools = append(facts.Tools, jsonl.As[inTool](arguments(encoded)).definition())
+		facts.Tools = append(facts.Tools, jsonl.As[inTool](Arguments(encoded)).definition())
 	}
 	if len(facts.Tools) > 0 || facts.Kind != spans.Other {
 		return

@@ -2,10 +2,10 @@ package semconv
 
 import (
 	"cmp"
-	"encoding/base64"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/internal/spans"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -20,25 +20,30 @@ type inMessage struct {
 	CallID  string                 `json:"tool_call_id"`
 }
 
-// anyValue is usually text.
-type anyValue = jsonl.TextOr[trace.JSON]
+func (m inMessage) isEmpty() bool {
+	return m.Role == "" && m.Content.Text.IsZero() && len(m.Parts)+len(m.Content.Value)+len(m.Calls) == 0
+}
 
-func textOf(value anyValue) trace.Text { return cmp.Or(value.Text, value.Value.Text()) }
+// AnyValue is usually text.
+type AnyValue = jsonl.TextOr[trace.JSON]
+
+// TextOf returns the text, or the encoding of any other value.
+func TextOf(value AnyValue) trace.Text { return cmp.Or(value.Text, value.Value.Text()) }
 
 type inPart struct {
 	// GenAI. pydantic-ai says result for response.
 	Type           string     `json:"type"`
-	Content        anyValue   `json:"content"`
+	Content        AnyValue   `json:"content"`
 	ID             string     `json:"id"`
 	Name           string     `json:"name"`
 	Arguments      trace.JSON `json:"arguments"`
-	Response       anyValue   `json:"response"`
-	Result         anyValue   `json:"result"`
+	Response       AnyValue   `json:"response"`
+	Result         AnyValue   `json:"result"`
 	MimeType       string     `json:"mime_type"`
 	URI            string     `json:"uri"`
 	FileID         string     `json:"file_id"`
 	ServerCall     trace.JSON `json:"server_tool_call"`
-	ServerResponse anyValue   `json:"server_tool_call_response"`
+	ServerResponse AnyValue   `json:"server_tool_call_response"`
 
 	// OpenAI and Anthropic.
 	Text      trace.Text `json:"text"`
@@ -54,12 +59,15 @@ type inPart struct {
 	ToolCallID string     `json:"toolCallId"`
 	ToolName   string     `json:"toolName"`
 	Args       trace.JSON `json:"args"`
-	Output     anyValue   `json:"output"`
+	Output     AnyValue   `json:"output"`
 
 	// Gemini.
 	Thought          bool    `json:"thought"`
 	FunctionCall     *inPart `json:"function_call"`
 	FunctionResponse *inPart `json:"function_response"`
+	// Gemini's REST API and its JavaScript SDK.
+	CamelCall     *inPart `json:"functionCall"`
+	CamelResponse *inPart `json:"functionResponse"`
 }
 
 func allMessages(found []inMessage) []spans.Message {
@@ -82,15 +90,22 @@ func (m inMessage) messages() []spans.Message {
 		case "tool_call_response":
 			results = append(results, part.result())
 		case "reasoning":
-			thoughts = append(thoughts, cmp.Or(part.Text, part.Thinking, textOf(part.Content)))
+			thoughts = append(thoughts, cmp.Or(part.Text, part.Thinking, TextOf(part.Content)))
 		case "media":
 			rest.Media = append(rest.Media, part.media())
 		default:
-			texts = append(texts, cmp.Or(part.Text, textOf(part.Content)))
+			texts = append(texts, cmp.Or(part.Text, TextOf(part.Content)))
 		}
 	}
-	for _, call := range m.Calls {
-		rest.Calls = append(rest.Calls, call.call())
+	// OpenInference may have a call both among the parts and in the list.
+	inParts := map[string]bool{}
+	for _, call := range rest.Calls {
+		inParts[call.ID] = call.ID != ""
+	}
+	for _, part := range m.Calls {
+		if call := part.call(); !inParts[call.ID] {
+			rest.Calls = append(rest.Calls, call)
+		}
 	}
 	rest.Text, rest.Reasoning = trace.JoinText("\n", texts...), trace.JoinText("\n", thoughts...)
 	if len(results) == 0 || !rest.Text.IsZero() || len(rest.Calls) > 0 {
@@ -125,9 +140,9 @@ func (p *inPart) kind() string {
 		return "media"
 	}
 	switch {
-	case p.FunctionCall != nil:
+	case p.FunctionCall != nil, p.CamelCall != nil:
 		return "tool_call"
-	case p.FunctionResponse != nil:
+	case p.FunctionResponse != nil, p.CamelResponse != nil:
 		return "tool_call_response"
 	case p.Thought:
 		return "reasoning"
@@ -136,16 +151,16 @@ func (p *inPart) kind() string {
 }
 
 func (p *inPart) call() spans.ToolCall {
-	inner := cmp.Or(p.Function, p.FunctionCall, p)
+	inner := cmp.Or(p.Function, p.FunctionCall, p.CamelCall, p)
 	return spans.ToolCall{
 		ID:        cmp.Or(p.ID, p.ToolCallID, inner.ID),
 		Name:      cmp.Or(inner.Name, p.ToolName),
-		Arguments: arguments(cmp.Or(inner.Arguments, inner.Args, inner.Input, inner.ServerCall)),
+		Arguments: Arguments(cmp.Or(inner.Arguments, inner.Args, inner.Input, inner.ServerCall)),
 	}
 }
 
-// arguments unwraps an object that was encoded in a string.
-func arguments(value trace.JSON) trace.JSON {
+// Arguments unwraps an object that was encoded in a string.
+func Arguments(value trace.JSON) trace.JSON {
 	if strings.HasPrefix(value.String(), `"`) {
 		if parsed, err := trace.ParseJSON([]byte(value.Text().String())); err == nil && parsed.IsObject() {
 			return parsed
@@ -155,29 +170,26 @@ func arguments(value trace.JSON) trace.JSON {
 }
 
 func (p *inPart) result() spans.Message {
-	inner := cmp.Or(p.FunctionResponse, p)
-	text := textOf(cmp.Or(inner.Response, inner.Result, inner.Output, inner.ServerResponse, inner.Content))
+	inner := cmp.Or(p.FunctionResponse, p.CamelResponse, p)
+	text := TextOf(cmp.Or(inner.Response, inner.Result, inner.Output, inner.ServerResponse, inner.Content))
 	type typed struct {
-		Value anyValue `json:"value"`
+		Value AnyValue `json:"value"`
 	}
 	// The Vercel AI SDK wraps a result with its type.
-	text = cmp.Or(textOf(jsonl.As[typed](inner.Output.Value).Value), text)
+	text = cmp.Or(TextOf(jsonl.As[typed](inner.Output.Value).Value), text)
 	return spans.Message{Role: spans.Tool, CallID: cmp.Or(inner.ID, p.ToolCallID, p.ToolUseID), Content: trace.Content{Text: text}}
 }
 
 func (p *inPart) media() trace.Media {
-	media, encoded := trace.Media{Type: p.MimeType, URL: cmp.Or(p.URI, p.ImageURL.URL, p.FileID)}, p.Content.Text.String()
-	if header, data, ok := strings.Cut(media.URL, ";base64,"); ok && strings.HasPrefix(header, "data:") && p.Type != "uri" && encoded == "" {
-		media, encoded = trace.Media{Type: strings.TrimPrefix(header, "data:")}, data
+	url, encoded := cmp.Or(p.URI, p.ImageURL.URL, p.FileID), p.Content.Text.String()
+	if p.Type != "uri" && encoded == "" {
+		return native.MediaAt(p.MimeType, url)
 	}
-	if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(data) > 0 {
-		media.Data = data
-	}
-	return media
+	return trace.Media{Type: p.MimeType, URL: url, Data: native.Media(p.MimeType, encoded).Data}
 }
 
-// joined makes one reply of messages, since some producers write one for each block.
-func joined(messages []spans.Message) spans.Message {
+// Reply makes one reply of messages, since some producers write one for each block.
+func Reply(messages []spans.Message) spans.Message {
 	all := spans.Message{Role: spans.Assistant}
 	var texts, thoughts []trace.Text
 	for _, message := range messages {

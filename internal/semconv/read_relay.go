@@ -70,7 +70,7 @@ func readRelayRequest(span *spans.Span, a Attributes) {
 	outputs := a.below(relayOutput + ".")
 	for _, key := range slices.Sorted(maps.Keys(outputs)) {
 		if messages, usage := decode[relayBody](outputs, key).read(); len(messages) > 0 && span.Reply.IsZero() {
-			span.Reply, span.Usage = joined(messages), cmp.Or(span.Usage, usage)
+			span.Reply, span.Usage = Reply(messages), cmp.Or(span.Usage, usage)
 		}
 	}
 }

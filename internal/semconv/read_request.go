@@ -26,8 +26,13 @@ func readRequest(span *spans.Span, a Attributes, events []Event) (damaged string
 		return readOwnMessages(span, a)
 	}
 	output := outputMessages(a, events)
-	span.Messages, span.Reply = inputMessages(a, events), joined(output)
+	span.Messages, span.Reply = inputMessages(a, events), Reply(output)
 	span.Transcript = slices.DeleteFunc(output, func(message spans.Message) bool { return message.Role != spans.Tool })
+	for _, event := range events {
+		if event.Name == "gen_ai.choice" {
+			facts.StopReason = cmp.Or(facts.StopReason, attributesOf(event.Attributes).string("finish_reason"))
+		}
+	}
 	if facts.StopReason == "" {
 		for _, message := range decode[[]inFinish](a, "gen_ai.output.messages") {
 			facts.StopReason = cmp.Or(facts.StopReason, message.Reason)
@@ -60,7 +65,7 @@ func readOwnMessages(span *spans.Span, a Attributes) (damaged string) {
 	if span.Kind == spans.Judge || len(span.Facts.Lead) > 0 {
 		span.Messages = read("gen_ai.input.messages", "llm.input_messages.")
 	}
-	span.Reply = joined(read("gen_ai.output.messages", "llm.output_messages."))
+	span.Reply = Reply(read("gen_ai.output.messages", "llm.output_messages."))
 	return damaged
 }
 
@@ -174,7 +179,10 @@ func eventMessages(a Attributes, events []Event, output bool) []inMessage {
 		found := decode[inEvent](body, "gen_ai.event.content")
 		found.Name, found.ID = event.Name, cmp.Or(found.ID, body.string("id"))
 		if !body.has("gen_ai.event.content") {
-			found.inMessage = contentMessage(body.value("content", "message", "message.content"))
+			// A message leaves out the role that its event implies.
+			if found.inMessage = decode[inMessage](body, "message"); found.isEmpty() {
+				found.inMessage = contentMessage(body.value("content", "message", "message.content"))
+			}
 			found.Calls = append(found.Calls, decode[[]inPart](body, "tool_calls", "message.tool_calls")...)
 		}
 		all = append(all, found)
@@ -222,6 +230,9 @@ type inBody struct {
 	Choices []struct {
 		Message inMessage `json:"message"`
 	} `json:"choices"`
+	Candidates []struct {
+		Content inMessage `json:"content"`
+	} `json:"candidates"`
 	Content trace.JSON `json:"content"`
 }
 
@@ -245,7 +256,7 @@ func (b inBody) messages() []inMessage {
 	var found []inMessage
 	system := inMessage{Role: string(spans.System), Content: b.System, Parts: b.Config.System.Value.Parts}
 	system.Content.Text = cmp.Or(b.System.Text, b.Config.System.Text)
-	if !joined(system.messages()).IsZero() {
+	if !Reply(system.messages()).IsZero() {
 		found = append(found, system)
 	}
 	if !b.Prompt.Text.IsZero() {
@@ -255,6 +266,8 @@ func (b inBody) messages() []inMessage {
 	switch {
 	case len(b.Choices) > 0:
 		found = append(found, b.Choices[0].Message)
+	case len(b.Candidates) > 0:
+		found = append(found, b.Candidates[0].Content)
 	case b.Content.IsObject():
 		found = append(found, jsonl.As[inMessage](b.Content))
 	case !b.Content.IsZero():

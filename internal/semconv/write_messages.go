@@ -45,7 +45,7 @@ func (e *Encoder) addRequest(span *spans.Span) {
 		}
 		addJSON(e, input, "gen_ai.input.messages")
 	}
-	addJSON(e, []outMessage{genAIMessage(&span.Reply, finishReason(span))}, "gen_ai.output.messages")
+	addJSON(e, []outMessage{genAIMessage(&span.Reply, FinishReason(span))}, "gen_ai.output.messages")
 	if facts.Copied {
 		return
 	}
@@ -55,9 +55,9 @@ func (e *Encoder) addRequest(span *spans.Span) {
 	e.addFlatMessage("llm.output_messages.0.message.", &span.Reply)
 }
 
-// finishReason is one of the five that the conventions allow. Phoenix drops a
-// message that has none.
-func finishReason(span *spans.Span) string {
+// FinishReason is "stop", "tool_call", "length", "content_filter" or "error".
+// Phoenix drops a message that has none.
+func FinishReason(span *spans.Span) string {
 	switch reason := span.Facts.StopReason; {
 	case span.Error != "":
 		return "error"
@@ -119,7 +119,7 @@ func (e *Encoder) addFlatMessage(prefix string, message *spans.Message) {
 		if modality(media) == "image" {
 			part := prefix + "contents." + strconv.Itoa(images) + ".message_content."
 			e.addString("image", part+"type")
-			e.addString(mediaURL(media), part+"image.image.url")
+			e.addString(MediaURL(media), part+"image.image.url")
 			images++
 		}
 	}
@@ -135,7 +135,8 @@ func (e *Encoder) addFlatMessage(prefix string, message *spans.Message) {
 	}
 }
 
-func mediaURL(media trace.Media) string {
+// MediaURL returns where a medium is, which for its bytes is a data URL.
+func MediaURL(media trace.Media) string {
 	if len(media.Data) == 0 {
 		return media.URL
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -48,10 +49,15 @@ func inferRun(run *trace.Run, head *node, m *members) {
 		c.take(n)
 	}
 	c.finish(head)
+	for _, call := range run.Calls() {
+		if call.Kind == "" {
+			native.Classify(call)
+		}
+	}
 }
 
 func inferCall(call *trace.Call, n *node) {
-	call.Name = cmp.Or(call.Name, n.Name)
+	call.Name = cmp.Or(call.Name, strings.TrimPrefix(n.Name, "execute_tool "))
 	if call.Result != nil && call.Result.IsZero() {
 		call.Result.Text = trace.NewText(n.Error)
 	}
@@ -206,6 +212,10 @@ func (c *conversation) answer(message Message) bool {
 func (c *conversation) call(n *node) {
 	call := callOf(n)
 	asked := c.byID[n.CallID]
+	// A span that names no tool may be called "<tool>: <label>".
+	if tool, _, _ := strings.Cut(call.Name, ": "); n.Tool == "" && len(c.byName[tool]) > 0 {
+		call.Name = tool
+	}
 	for waiting := c.byName[call.Name]; len(waiting) > 0 && (asked == nil || c.spanned[asked]); waiting = waiting[1:] {
 		asked, c.byName[call.Name] = waiting[0], waiting[1:]
 	}

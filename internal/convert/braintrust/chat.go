@@ -2,10 +2,10 @@ package braintrust
 
 import (
 	"cmp"
-	"encoding/base64"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/internal/semconv"
 	"github.com/tracectl/tracectl/internal/spans"
 	"github.com/tracectl/tracectl/trace"
@@ -17,7 +17,7 @@ type item struct {
 	Role    spans.Role                           `json:"role,omitzero"`
 	CallID  string                               `json:"tool_call_id,omitzero"`
 	Content trace.Optional[jsonl.TextOr[[]part]] `json:"content,omitzero"`
-	Calls   []toolCall                           `json:"tool_calls,omitzero"`
+	Calls   []semconv.ChatCall                   `json:"tool_calls,omitzero"`
 
 	Type    string `json:"type,omitzero"`
 	Summary []part `json:"summary,omitzero"`
@@ -42,17 +42,6 @@ type location struct {
 	FileData string `json:"file_data,omitzero"`
 	// MediaType is our own, and is set on all but the data URLs that we made.
 	MediaType trace.Optional[string] `json:"media_type,omitzero"`
-}
-
-type toolCall struct {
-	ID       string   `json:"id"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
-}
-
-type function struct {
-	Name      string     `json:"name"`
-	Arguments trace.Text `json:"arguments"`
 }
 
 func appendInput(items []item, messages []spans.Message) []item {
@@ -87,12 +76,9 @@ func finishReason(span *spans.Span) string {
 }
 
 func chatMessage(message *spans.Message) item {
-	chat := item{Role: cmp.Or(message.Role, spans.Assistant), CallID: message.CallID}
+	chat := item{Role: cmp.Or(message.Role, spans.Assistant), CallID: message.CallID, Calls: semconv.ChatCalls(message)}
 	if !message.IsZero() || len(message.Calls) == 0 {
 		chat.Content = trace.Some(contentOf(message.Content))
-	}
-	for _, call := range message.Calls {
-		chat.Calls = append(chat.Calls, toolCall{call.ID, "function", function{call.Name, call.Arguments.Text()}})
 	}
 	return chat
 }
@@ -114,7 +100,7 @@ func contentOf(content trace.Content) jsonl.TextOr[[]part] {
 func mediaPart(media trace.Media) part {
 	where := location{URL: media.URL, MediaType: trace.Some(media.Type)}
 	if len(media.Data) > 0 {
-		where = location{URL: "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)}
+		where = location{URL: semconv.MediaURL(media)}
 	}
 	if media.Type == "" || strings.HasPrefix(media.Type, "image/") {
 		return part{Type: "image_url", Image: &where}
@@ -159,10 +145,8 @@ func contentFrom(found jsonl.TextOr[[]part]) trace.Content {
 
 func (l *location) media() trace.Media {
 	url := cmp.Or(l.URL, l.FileData)
-	if prefix, encoded, found := strings.Cut(url, ";base64,"); found && !l.MediaType.Known {
-		if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(data) > 0 {
-			return trace.Media{Type: strings.TrimPrefix(prefix, "data:"), Data: data}
-		}
+	if !l.MediaType.Known {
+		return native.MediaAt("", url)
 	}
 	return trace.Media{Type: l.MediaType.Value, URL: url}
 }

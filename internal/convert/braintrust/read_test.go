@@ -52,9 +52,16 @@ func TestEvalOfAnSDK(t *testing.T) {
 	}
 }
 
+func TestToolIsFoundByItsSpansName(t *testing.T) {
+	rows := strings.NewReplacer(`"Terminal: ls"`, `"sh: ls"`, `"tool_name":"sh","call_id":"c1"`, "").Replace(tracerRows)
+	if got := harnesstest.Sketch(rowstest.ReadOne(t, &Format, []byte(rows), "")); got != "> r[other!] r unknown" {
+		t.Errorf("the run is %q", got)
+	}
+}
+
 func TestSessionOfATracer(t *testing.T) {
 	run := rowstest.ReadOne(t, &Format, []byte(tracerRows), "")
-	if got := harnesstest.Sketch(run); got != "> r[!] r unknown" {
+	if got := harnesstest.Sketch(run); got != "> r[other!] r unknown" {
 		t.Fatalf("the run is %q", got)
 	}
 	if run.SessionID != "s1" || run.Agent.Name != "codex" || run.Agent.Version != "1.2" || run.Cwd != "/app" {
@@ -90,7 +97,7 @@ func TestFolding(t *testing.T) {
 func TestDamageCostsOnlyItself(t *testing.T) {
 	data := strings.Replace(tracerRows, `"prompt_tokens":60`, `"prompt_tokens":"many"`, 1) + `{"id":"d1","input":"a dataset's row"}`
 	run := rowstest.ReadOne(t, &Format, []byte(data), "unknown-record unexpected-type")
-	if got := harnesstest.Sketch(run); got != "> r[!] r? unknown" {
+	if got := harnesstest.Sketch(run); got != "> r[other!] r? unknown" {
 		t.Errorf("the run is %q", got)
 	}
 }

@@ -14,21 +14,16 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-// anyValue is usually text.
-type anyValue = jsonl.TextOr[trace.JSON]
-
-func textOf(value anyValue) trace.Text { return cmp.Or(value.Text, value.Value.Text()) }
-
 // row is a span or an evaluator result, as it is read.
 type row struct {
 	columns
-	ExternalID     string   `json:"external_span_id"`
-	ExternalParent string   `json:"external_parent_span_id"`
-	Input          anyValue `json:"input"`
-	Output         anyValue `json:"output"`
+	ExternalID     string           `json:"external_span_id"`
+	ExternalParent string           `json:"external_parent_span_id"`
+	Input          semconv.AnyValue `json:"input"`
+	Output         semconv.AnyValue `json:"output"`
 	// Raw is an object in a string. A span on its way to Intake has Attributes in its place.
-	Raw        anyValue   `json:"raw_attributes"`
-	Attributes trace.JSON `json:"attributes"`
+	Raw        semconv.AnyValue `json:"raw_attributes"`
+	Attributes trace.JSON       `json:"attributes"`
 	result
 
 	at   diag.Pos
@@ -49,7 +44,7 @@ func (r *row) decode() {
 	case r.Source == sourceATIF:
 		r.payload = rawAttributes[trace.JSON](r)
 	default:
-		r.readSpan(rawAttributes[anyValue](r))
+		r.readSpan(rawAttributes[semconv.AnyValue](r))
 	}
 }
 
@@ -60,12 +55,12 @@ func rawAttributes[T any](r *row) map[string]T {
 	if encoded != "" && jsonl.Unmarshal([]byte(encoded), &members) != nil {
 		r.problem = errors.New("raw_attributes does not hold a whole JSON object")
 	}
-	r.Raw, r.Attributes = anyValue{}, trace.JSON{}
+	r.Raw, r.Attributes = semconv.AnyValue{}, trace.JSON{}
 	return members
 }
 
 // readSpan puts the columns back among the attributes, and reads those.
-func (r *row) readSpan(raw map[string]anyValue) {
+func (r *row) readSpan(raw map[string]semconv.AnyValue) {
 	attributes := make(semconv.Attributes, len(raw)+len(promotions))
 	for key, value := range raw {
 		attributes[key] = valueOf(value)
@@ -75,18 +70,15 @@ func (r *row) readSpan(raw map[string]anyValue) {
 			attributes[promotions[i].keys[0]] = value
 		}
 	}
-	if !r.Cost.Known && (r.CostInput.Known || r.CostOutput.Known) {
-		attributes["llm.cost.total"] = semconv.Value{Type: semconv.Float, Float: r.CostInput.Value + r.CostOutput.Value}
-	}
 	if r.Kind != "" && r.Kind != "UNKNOWN" {
 		attributes[keyKind] = semconv.StringValue(r.Kind)
 	}
-	for key, value := range map[string]anyValue{keyInput: r.Input, keyOutput: r.Output} {
-		if value != (anyValue{}) {
+	for key, value := range map[string]semconv.AnyValue{keyInput: r.Input, keyOutput: r.Output} {
+		if value != (semconv.AnyValue{}) {
 			attributes[key] = valueOf(value)
 		}
 	}
-	r.Input, r.Output = anyValue{}, anyValue{}
+	r.Input, r.Output = semconv.AnyValue{}, semconv.AnyValue{}
 
 	r.span = &spans.Span{TraceID: r.TraceID, ID: r.SpanID, Parent: r.Parent, Name: r.Name, Start: time.Time(r.Started), End: time.Time(r.Ended)}
 	if r.Status == statusError {
@@ -102,7 +94,7 @@ func (r *row) readSpan(raw map[string]anyValue) {
 	usage.CacheWrite, usage.Reasoning = cmp.Or(r.Details.CacheWrite, usage.CacheWrite), cmp.Or(r.Details.Reasoning, usage.Reasoning)
 }
 
-func valueOf(value anyValue) semconv.Value {
+func valueOf(value semconv.AnyValue) semconv.Value {
 	if value.IsValue {
 		return semconv.StringValue(value.Value.String())
 	}

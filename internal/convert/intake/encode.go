@@ -109,21 +109,10 @@ type conversation struct {
 }
 
 type message struct {
-	Role    spans.Role `json:"role"`
-	Content trace.Text `json:"content,omitzero"`
-	CallID  string     `json:"tool_call_id,omitzero"`
-	Calls   []toolCall `json:"tool_calls,omitzero"`
-}
-
-type toolCall struct {
-	ID       string   `json:"id,omitzero"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
-}
-
-type function struct {
-	Name      string     `json:"name,omitzero"`
-	Arguments trace.Text `json:"arguments,omitzero"`
+	Role    spans.Role         `json:"role"`
+	Content trace.Text         `json:"content,omitzero"`
+	CallID  string             `json:"tool_call_id,omitzero"`
+	Calls   []semconv.ChatCall `json:"tool_calls,omitzero"`
 }
 
 // fold returns messages as a conversation, in memory that the next call reuses.
@@ -134,11 +123,7 @@ func (e *Encoder) fold(messages ...spans.Message) semconv.Value {
 	e.chat.Messages = slices.Grow(e.chat.Messages[:0], len(messages))
 	for i := range messages {
 		from := &messages[i]
-		folded := message{Role: from.Role, Content: from.Text, CallID: from.CallID}
-		for _, call := range from.Calls {
-			folded.Calls = append(folded.Calls, toolCall{call.ID, "function", function{call.Name, call.Arguments.Text()}})
-		}
-		e.chat.Messages = append(e.chat.Messages, folded)
+		e.chat.Messages = append(e.chat.Messages, message{from.Role, from.Text, from.CallID, semconv.ChatCalls(from)})
 	}
 	e.buffer = jsonl.Append(e.buffer[:0], &e.chat)
 	return bytesValue(e.buffer)

@@ -60,7 +60,7 @@ func TestRowsOfAnotherProducer(t *testing.T) {
 	} {
 		t.Run(key, func(t *testing.T) {
 			run := rowstest.ReadOne(t, &Format, fmt.Appendf(nil, shape, strings.Join(otlpRows(key), ",")), "")
-			if got := harnesstest.Sketch(run); got != "> r[? !] interrupted" || run.Eval.Experiment != "nightly" {
+			if got := harnesstest.Sketch(run); got != "> r[other? other!] interrupted" || run.Eval.Experiment != "nightly" {
 				t.Fatalf("the run is %q, of %+v", got, run.Eval)
 			}
 			if spend := run.TreeSpend(); spend.Usage.Input.Value != 30 || spend.Usage.CacheRead.Value != 20 || spend.Cost.Value != 0.75 {

@@ -34,6 +34,39 @@ var producers = map[string]struct {
 		},
 		[]string{"run shop system=Be brief.", "prompt Hi", "request m Hello in=9 out=1", "score tone 0.5"},
 	},
+	"a choice whose message has no role": {
+		sketch{
+			attributes: attrs{"gen_ai.request.model": "m"},
+			events: []sketchEvent{{"gen_ai.choice", attrs{
+				"finish_reason": "tool_calls",
+				"message":       attrs{"content": "Look", "tool_calls": []any{attrs{"id": "c", "function": attrs{"name": "find", "arguments": "{}"}}}},
+			}}},
+		},
+		[]string{"run shop", "request m Look tool_calls", "call c find {} (no result)"},
+	},
+	"OpenInference with a call in both of its places": {
+		span(attrs{
+			"openinference.span.kind":                                            "LLM",
+			"llm.output_messages.0.message.contents.0.tool_call.id":              "c",
+			"llm.output_messages.0.message.contents.0.tool_call.function.name":   "find",
+			"llm.output_messages.0.message.tool_calls.0.tool_call.id":            "c",
+			"llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "find",
+		}),
+		[]string{"run shop", "request", "call c find (no result)"},
+	},
+	"arguments where the schema belongs": {
+		span(nil,
+			span(attrs{"openinference.span.kind": "TOOL", "tool.id": "a", "tool.name": "find", "tool.parameters": `{"q":1}`}),
+			span(attrs{"openinference.span.kind": "TOOL", "tool.id": "b", "tool.name": "now", "tool.parameters": `{"type":"object"}`})),
+		[]string{"run shop", "unbounded", `call a find {"q":1}`, "call b now"},
+	},
+	"a response of Gemini's": {
+		span(attrs{
+			"openinference.span.kind": "LLM",
+			"output.value":            `{"candidates":[{"content":{"role":"model","parts":[{"text":"Look"},{"functionCall":{"id":"c","name":"find","args":{}}}]}}]}`,
+		}),
+		[]string{"run shop", "request Look", "call c find {} (no result)"},
+	},
 	"a failed request": {
 		sketch{
 			attributes: attrs{"gen_ai.operation.name": "chat", "error.type": "429", "gen_ai.prompt": "Hi"},

@@ -135,6 +135,20 @@ func TestProducers(t *testing.T) {
 	}
 }
 
+func TestCallsGetTheirCommonKind(t *testing.T) {
+	run := readOne(t, marshal(EncodingProto, genAI("execute_tool", attrs{"gen_ai.tool.name": "bash", "input.value": `{"command":"ls"}`}).traces()))
+	if call := run.Steps[0].Request.Calls[0]; call.Kind != trace.CallShell || call.Command.String() != "ls" {
+		t.Errorf("got %+v", call)
+	}
+}
+
+func TestCostInParts(t *testing.T) {
+	run := readOne(t, marshal(EncodingProto, genAI("chat", attrs{"llm.cost.prompt": 0.25, "llm.cost.completion": 0.5}).traces()))
+	if cost := run.Spend().Cost; cost != trace.Some(0.75) {
+		t.Errorf("got %v", cost)
+	}
+}
+
 func TestTraceWithoutAgentIsReported(t *testing.T) {
 	web := span(attrs{"http.method": "GET"}, span(attrs{"db.system": "sqlite"}), genAI("embeddings", tokens(5, 0)))
 	runs, report, err := readAll(t, marshal(EncodingProto, web.traces()), source.Limits{})
