@@ -2,22 +2,26 @@ package main
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
 )
 
-// ballastSize delays the first collections, which would find little to free.
-// The pages are never touched, so they take no memory.
-const ballastSize = 24 << 20
+// Most of what a conversion allocates is the run itself, so collections find
+// little to free. The ballast delays the first ones, and its pages are never
+// touched, so they take no memory. The low percentage keeps a large heap tight.
+const (
+	ballastSize = 80 << 20
+	gcPercent   = 35
+)
 
-var ballast []byte
+var ballast []byte //nolint:unused // It only has to be reachable.
 
 // tuneCollector trades a little memory for time, unless the user has tuned it.
 func tuneCollector() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
+	debug.SetGCPercent(-1)
 	ballast = make([]byte, ballastSize)
-	runtime.KeepAlive(ballast)
-	debug.SetGCPercent(60)
+	preferHugePages()
+	debug.SetGCPercent(gcPercent)
 }
