@@ -41,7 +41,7 @@ type recording struct {
 	folder        string
 	prompt        string
 	input, output int64
-	// first and last are the edges of the recording's own events.
+	// first is the time of the prompt, and last that of the last event.
 	first, last time.Time
 }
 
@@ -71,8 +71,9 @@ func load(t testing.TB, h harness, scenario string) recording {
 			r.input, r.output = r.input+request.Usage.Input, r.output+request.Usage.Output
 		}
 	}
-	extent := r.enriched(t).Extent()
-	r.prompt, r.first, r.last = truth.Prompts[0], extent.Start, extent.End
+	run := r.enriched(t)
+	prompt := run.Steps[slices.IndexFunc(run.Steps, func(step *trace.Step) bool { return step.Kind == trace.StepPrompt })]
+	r.prompt, r.first, r.last = truth.Prompts[0], prompt.Interval.Start, run.Extent().End
 	return r
 }
 

@@ -2,6 +2,7 @@ package evalrun
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tracectl/tracectl/trace"
@@ -23,8 +24,9 @@ func SetPhases(run *trace.Run, clock Clock) {
 	eval := run.Eval
 	began, started := cmp.Or(clock.Began, clock.Started), cmp.Or(clock.Started, clock.Began)
 	events := run.Extent()
+	first := firstEvent(run)
 	// The runner's clock and the sandbox's may differ. Then the events win, as the task must hold them.
-	prompted := earlier(later(cmp.Or(clock.Prompted, events.Start), started), events.Start)
+	prompted := earlier(later(cmp.Or(clock.Prompted, first), started), first)
 
 	eval.Task = trace.Interval{Start: prompted, End: cmp.Or(events.End, clock.Exited)}
 	if !eval.Task.End.IsZero() {
@@ -36,6 +38,16 @@ func SetPhases(run *trace.Run, clock Clock) {
 	if !clock.Exited.IsZero() && !events.End.IsZero() {
 		eval.Teardown = trace.Interval{Start: eval.Task.End, End: later(clock.Exited, eval.Task.End)}
 	}
+}
+
+// firstEvent passes over the context that a harness gathers before its prompt, which is part of setup.
+func firstEvent(run *trace.Run) time.Time {
+	task := *run
+	task.Steps = slices.DeleteFunc(slices.Clone(run.Steps), func(step *trace.Step) bool { return step.Copied || step.Kind == trace.StepContext })
+	if len(task.Steps) == 0 || !isTimedPrompt(task.Steps[0]) {
+		return run.Extent().Start
+	}
+	return task.Extent().Start
 }
 
 // earlier returns the first of two times. A zero b is no bound.

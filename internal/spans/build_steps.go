@@ -184,12 +184,20 @@ func (w *walker) takeWaiting() []StepFacts {
 		if !step.Copied {
 			w.clock.note(step.Interval.Start)
 			w.clock.note(step.Interval.End)
+		}
+		if !step.Copied && !w.duringSetup(step) {
 			w.turnCovered.add(step.Interval)
 		}
 		return facts
 	})
 	w.waiting = w.waiting[:0]
 	return lead
+}
+
+// duringSetup reports whether a step is context that the harness gathered before an eval's task began.
+func (w *walker) duringSetup(step *trace.Step) bool {
+	eval := w.root.Eval
+	return eval != nil && w.run == w.root && step.Kind == trace.StepContext && step.Interval.Start.Before(eval.Task.Start)
 }
 
 func (w *walker) request(index int, parent string) *Span {
