@@ -57,7 +57,7 @@ func (f *selectFlags) parse() error {
 		return usageError{err}
 	}
 	if harness := formats.Harness(f.harness); harness != nil {
-		f.filter.Agent = harness.Agent
+		f.filter.Agents = harness.Names()
 	} else if f.harness != "" {
 		return usagef("--harness: %q is not a harness; use %s", f.harness, strings.Join(formats.HarnessNames(), ", "))
 	}

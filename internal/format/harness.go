@@ -17,6 +17,8 @@ type Harness struct {
 	Name string
 	// Agent is the name that its runs carry.
 	Agent string
+	// Aliases are the names that other tools give it.
+	Aliases []string
 
 	// Detect says what a file is to this harness.
 	Detect func(*Sample) Role
@@ -62,3 +64,6 @@ type Session struct {
 	// Load reads the session with its subagents and side files.
 	Load func(ctx context.Context, env *source.Env) (*enrich.Side, error)
 }
+
+// Names returns every name that the harness goes by.
+func (h *Harness) Names() []string { return append([]string{h.Name, h.Agent}, h.Aliases...) }

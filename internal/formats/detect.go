@@ -1,6 +1,8 @@
 package formats
 
 import (
+	"slices"
+
 	"github.com/tracectl/tracectl/internal/archive"
 	"github.com/tracectl/tracectl/internal/format"
 	"github.com/tracectl/tracectl/internal/source"
@@ -89,10 +91,10 @@ func (d Detector) format(sample *format.Sample, binary bool) *format.Format {
 	return nil
 }
 
-// Harness finds a harness by its name or by the name that its runs carry. It returns nil if there is none.
+// Harness finds a harness by any of its names. It returns nil if there is none.
 func Harness(name string) *format.Harness {
 	for _, harness := range Harnesses {
-		if harness.Name == name || harness.Agent == name {
+		if slices.Contains(harness.Names(), name) {
 			return harness
 		}
 	}

@@ -15,8 +15,8 @@ import (
 type Filter struct {
 	// Window keeps a run that has a step in it.
 	Window Window
-	// Agent keeps the runs of the harness that goes by this name.
-	Agent string
+	// Agents keeps the runs of a harness that goes by one of these names.
+	Agents []string
 	// Cwd keeps runs in this folder or below it.
 	Cwd string
 	// Outcomes keeps runs that ended in one of these ways.
@@ -45,12 +45,12 @@ func NewFilter(window Window, cwd string, outcomes []string) (Filter, error) {
 
 // IsZero reports whether the filter keeps any run.
 func (f Filter) IsZero() bool {
-	return f.Window.IsOpen() && f.Agent == "" && f.Cwd == "" && len(f.Outcomes) == 0
+	return f.Window.IsOpen() && len(f.Agents) == 0 && f.Cwd == "" && len(f.Outcomes) == 0
 }
 
 // Keep reports whether a run meets the conditions.
 func (f Filter) Keep(run *trace.Run) bool {
-	return (f.Agent == "" || f.Agent == run.Agent.Name) &&
+	return (len(f.Agents) == 0 || slices.Contains(f.Agents, run.Agent.Name)) &&
 		(len(f.Outcomes) == 0 || slices.Contains(f.Outcomes, run.Outcome.String())) &&
 		(f.Cwd == "" || run.Cwd != "" && strings.HasPrefix(asFolder(run.Cwd), asFolder(f.Cwd))) &&
 		(f.Window.IsOpen() || activeIn(f.Window, run))

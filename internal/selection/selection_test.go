@@ -71,7 +71,7 @@ func TestKeep(t *testing.T) {
 		"below a folder":      {Filter{Cwd: "/home/other/../dev/"}, true},
 		"below the root":      {Filter{Cwd: "/"}, true},
 		"a namesake folder":   {Filter{Cwd: "/home/dev/ap"}, false},
-		"another harness":     {Filter{Agent: "grok"}, false},
+		"another harness":     {Filter{Agents: []string{"grok"}}, false},
 		"unknown outcome":     {Filter{Outcomes: []string{"failed", "unknown"}}, true},
 		"another outcome":     {Filter{Outcomes: []string{"failed"}}, false},
 	} {

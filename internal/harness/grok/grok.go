@@ -20,6 +20,7 @@ const agentName = "grok"
 var Harness = format.Harness{
 	Name:           "grok",
 	Agent:          agentName,
+	Aliases:        []string{"grok-build"},
 	Detect:         detect,
 	Stores:         stores,
 	ReadTranscript: readTranscript,
