@@ -2,10 +2,10 @@ package trajectory
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -24,7 +24,7 @@ func (b *builder) call(s *step, c *toolCall) *trace.Call {
 		call.Arguments = jsonl.As[wrappedArguments](c.Arguments).Input
 	}
 	if !b.ours && call.Kind == "" {
-		classify(call)
+		native.Classify(call)
 	}
 	b.calls[c.ID] = call
 	return call
@@ -149,56 +149,3 @@ func (b *builder) takeCompaction(r *result, made *trace.Step) bool {
 }
 
 func sameValue(ours, theirs string) bool { return newPatch(ours, theirs) == patch{} }
-
-// classify tells from its name what another producer's call does.
-func classify(call *trace.Call) {
-	arguments := jsonl.As[struct {
-		Command    trace.Text `json:"command"`
-		Cmd        trace.Text `json:"cmd"`
-		Keystrokes trace.Text `json:"keystrokes"`
-		FilePath   string     `json:"file_path"`
-		CamelPath  string     `json:"filePath"`
-		Path       string     `json:"path"`
-		URL        string     `json:"url"`
-		Skill      string     `json:"skill"`
-	}](call.Arguments)
-	switch call.Kind = kindOf(call.Name); call.Kind {
-	case trace.CallShell:
-		call.Command = cmp.Or(arguments.Command, arguments.Cmd, arguments.Keystrokes)
-	case trace.CallRead, trace.CallWrite, trace.CallEdit:
-		call.Path = cmp.Or(arguments.FilePath, arguments.CamelPath, arguments.Path)
-	case trace.CallWeb:
-		call.URL = arguments.URL
-	case trace.CallSkill:
-		call.Skill = arguments.Skill
-	case trace.CallMCP:
-		call.Server, _, _ = strings.Cut(strings.TrimPrefix(call.Name, "mcp__"), "__")
-	}
-}
-
-func kindOf(name string) trace.CallKind {
-	if strings.HasPrefix(name, "mcp__") {
-		return trace.CallMCP
-	}
-	switch strings.ReplaceAll(strings.ToLower(name), "_", "") {
-	case "bash", "bashcommand", "executebash", "shell", "shellcommand", "execcommand", "runterminalcmd", "runshellcommand":
-		return trace.CallShell
-	case "read", "readfile", "viewimage":
-		return trace.CallRead
-	case "write", "writefile":
-		return trace.CallWrite
-	case "edit", "editfile", "multiedit", "applypatch", "searchreplace", "strreplaceeditor":
-		return trace.CallEdit
-	case "grep", "glob", "ls", "listdir":
-		return trace.CallSearch
-	case "webfetch", "websearch":
-		return trace.CallWeb
-	case "task", "agent", "spawnagent":
-		return trace.CallAgent
-	case "todowrite", "updateplan":
-		return trace.CallPlan
-	case "skill":
-		return trace.CallSkill
-	}
-	return trace.CallOther
-}
