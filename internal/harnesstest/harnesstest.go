@@ -5,14 +5,8 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"testing"
-
-	"github.com/tracectl/tracectl/internal/enrich"
-	"github.com/tracectl/tracectl/internal/format"
-	"github.com/tracectl/tracectl/internal/normalize"
-	"github.com/tracectl/tracectl/internal/source"
-	"github.com/tracectl/tracectl/trace"
 )
 
 // Golden returns a path under testdata/golden, from a harness's folder.
@@ -60,6 +54,15 @@ func Write(t testing.TB, name, content string) string {
 	return path
 }
 
+// WriteLines writes a file in a folder, and returns its path.
+func WriteLines(tb testing.TB, folder, name string, lines ...string) string {
+	tb.Helper()
+	path := filepath.Join(folder, name)
+	Must(tb, os.MkdirAll(filepath.Dir(path), 0o750))
+	Must(tb, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	return path
+}
+
 // Replace changes every occurrence of a text, of which the file must have one.
 func Replace(t testing.TB, path, text, replacement string) {
 	t.Helper()
@@ -68,72 +71,4 @@ func Replace(t testing.TB, path, text, replacement string) {
 		t.Fatalf("%s lacks %q", path, text)
 	}
 	Must(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte(text), []byte(replacement)), 0o600))
-}
-
-// Codes returns the sorted codes of a run's diagnostics of one severity.
-func Codes(run *trace.Run, severity trace.Severity) []string {
-	var codes []string
-	for _, found := range run.Report.Diagnostics {
-		if found.Severity == severity {
-			codes = append(codes, found.Code)
-		}
-	}
-	slices.Sort(codes)
-	return slices.Compact(codes)
-}
-
-// Sides reads a file as a transcript and as a session file, and returns what either gave.
-func Sides(t testing.TB, harness format.Harness, path string, skim bool) (transcripts, sessions []*enrich.Side) {
-	t.Helper()
-	env, file := source.NewEnv(source.Limits{}), source.Named(path)
-	defer env.Temp.Close()
-	env.Skim = skim
-	transcripts, _ = harness.ReadTranscript(t.Context(), env, file)
-	found, _ := harness.Index(t.Context(), env, file)
-	for _, session := range found {
-		if side, err := session.Load(t.Context(), env); err == nil {
-			sessions = append(sessions, side)
-		}
-	}
-	return transcripts, sessions
-}
-
-// CheckValid fails the test if a file gives a run that breaks the model's invariants.
-func CheckValid(t testing.TB, harness format.Harness, path string) {
-	t.Helper()
-	transcripts, sessions := Sides(t, harness, path, false)
-	for _, side := range slices.Concat(transcripts, sessions) {
-		normalize.Run(side.Run)
-		Must(t, side.Run.Validate())
-	}
-}
-
-// CheckSkim fails the test if skimming a file changes anything that is counted.
-func CheckSkim(t testing.TB, harness format.Harness, path string) {
-	t.Helper()
-	type tally struct {
-		spend                      trace.Spend
-		runs, steps, calls, failed int
-		outcome                    trace.Outcome
-		extent                     trace.Interval
-	}
-	count := func(skim bool) (tallies []tally) {
-		transcripts, sessions := Sides(t, harness, path, skim)
-		for _, side := range slices.Concat(transcripts, sessions) {
-			sum := tally{spend: side.Run.TreeSpend(), outcome: side.Run.Outcome, extent: side.Run.Extent()}
-			for run := range side.Run.Tree() {
-				sum.runs, sum.steps = sum.runs+1, sum.steps+len(run.Steps)
-				for _, call := range run.Calls() {
-					if sum.calls++; call.Failed {
-						sum.failed++
-					}
-				}
-			}
-			tallies = append(tallies, sum)
-		}
-		return tallies
-	}
-	if whole, skimmed := count(false), count(true); len(whole) == 0 || !slices.Equal(whole, skimmed) {
-		t.Errorf("%s:\nwhole   %+v\nskimmed %+v", path, whole, skimmed)
-	}
 }

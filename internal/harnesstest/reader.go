@@ -1,12 +1,10 @@
 package harnesstest
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/tracectl/tracectl/internal/enrich"
@@ -42,31 +40,25 @@ func Recorded(tb testing.TB, folder string) Files {
 	return files
 }
 
-// WriteLines writes a file in a folder, and returns its path.
-func WriteLines(tb testing.TB, folder, name string, lines ...string) string {
-	tb.Helper()
-	path := filepath.Join(folder, name)
-	Must(tb, os.MkdirAll(filepath.Dir(path), 0o750))
-	Must(tb, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
-	return path
-}
-
 // Reader reads one harness's files, without detection.
 type Reader struct {
 	Harness format.Harness
 	Skim    bool
 }
 
-// Read returns the valid run of some files, with its report.
+// Read returns the one valid run of some files, with its report.
 func (r Reader) Read(tb testing.TB, files Files) *trace.Run {
 	tb.Helper()
-	run, err := r.try(tb, files)
-	Must(tb, err)
-	return run
+	runs, err := r.runs(tb, files)
+	if len(runs) != 1 {
+		tb.Fatalf("%v: got %d runs: %v", files, len(runs), err)
+	}
+	return runs[0]
 }
 
-// try fails the test on an invalid run, and leaves an error to the caller.
-func (r Reader) try(tb testing.TB, files Files) (*trace.Run, error) {
+// runs fails the test on an invalid run, and leaves an error to the caller.
+// The transcripts are joined with the first session.
+func (r Reader) runs(tb testing.TB, files Files) ([]*trace.Run, error) {
 	env := source.NewEnv(source.Limits{})
 	env.Skim = r.Skim
 	defer env.Temp.Close()
@@ -78,50 +70,66 @@ func (r Reader) try(tb testing.TB, files Files) (*trace.Run, error) {
 		}
 		transcripts = append(transcripts, sides...)
 	}
-	var run *trace.Run
-	if files.Session == "" {
-		run = enrich.Concat(transcripts)
-	} else {
-		found, err := r.Harness.Index(tb.Context(), env, source.Named(files.Session))
-		if err != nil || len(found) == 0 {
-			return nil, cmp.Or(err, fmt.Errorf("%s has no session", files.Session))
-		}
-		session, err := found[0].Load(tb.Context(), env)
+	runs, err := r.sessions(tb, env, files.Session, transcripts)
+	for _, run := range runs {
+		normalize.Run(run)
+		run.Report = env.Log.Take()
+		Must(tb, run.Validate())
+	}
+	return runs, err
+}
+
+func (r Reader) sessions(tb testing.TB, env *source.Env, path string, transcripts []*enrich.Side) ([]*trace.Run, error) {
+	if path == "" {
+		return []*trace.Run{enrich.Concat(transcripts)}, nil
+	}
+	found, err := r.Harness.Index(tb.Context(), env, source.Named(path))
+	var runs []*trace.Run
+	for _, session := range found {
+		side, err := session.Load(tb.Context(), env)
 		if err != nil {
 			return nil, err
 		}
-		if run = session.Run; transcripts != nil {
-			run = enrich.Join(session, transcripts, enrich.CoveredTurns, env.Log)
+		if transcripts != nil {
+			return []*trace.Run{enrich.Join(side, transcripts, enrich.CoveredTurns, env.Log)}, nil
 		}
+		runs = append(runs, side.Run)
 	}
-	normalize.Run(run)
-	run.Report = env.Log.Take()
-	Must(tb, run.Validate())
-	return run, nil
+	return runs, err
 }
 
-// Fuzz reads a session and a transcript, each alone and both joined. They may
-// be refused, but any run must be valid. The seeds are recordings' folders.
+// CheckValid reads a session and a transcript, each alone and both joined.
+// They may be refused, but any run must be valid.
+func (r Reader) CheckValid(t *testing.T, session, transcript string) {
+	t.Helper()
+	for _, files := range []Files{{session, nil}, {"", []string{transcript}}, {session, []string{transcript}}} {
+		_, _ = r.runs(t, files)
+	}
+}
+
+// Fuzz applies [Reader.CheckValid] to what the fuzzer makes of recordings' folders.
 func (r Reader) Fuzz(f *testing.F, seeds ...string) {
 	for _, folder := range seeds {
 		files := Recorded(f, folder)
 		f.Add(string(Read(f, files.Session)), string(Read(f, files.Transcripts[0])))
 	}
 	f.Fuzz(func(t *testing.T, session, transcript string) {
-		folder := t.TempDir()
-		saved, printed := WriteLines(t, folder, "session.jsonl", session), []string{WriteLines(t, folder, "stdout.txt", transcript)}
-		for _, files := range []Files{{saved, nil}, {"", printed}, {saved, printed}} {
-			_, _ = r.try(t, files)
-		}
+		r.CheckValid(t, Write(t, "session.jsonl", session), Write(t, "stdout.txt", transcript))
 	})
 }
 
-// CheckSkim fails unless skimming gives the same steps, calls and tokens.
+// CheckSkim fails the test if skimming changes anything that is counted.
 func (r Reader) CheckSkim(t *testing.T, files Files) {
 	t.Helper()
-	whole, skimmed := r.Read(t, files), Reader{r.Harness, true}.Read(t, files)
-	if Sketch(whole) != Sketch(skimmed) || whole.TreeSpend() != skimmed.TreeSpend() || Faults(whole) != Faults(skimmed) {
-		t.Errorf("%v\nwhole:   %s %v %s\nskimmed: %s %v %s", files,
-			Sketch(whole), whole.TreeSpend(), Faults(whole), Sketch(skimmed), skimmed.TreeSpend(), Faults(skimmed))
+	count := func(skim bool) (tallies []string) {
+		runs, err := Reader{r.Harness, skim}.runs(t, files)
+		Must(t, err)
+		for _, run := range runs {
+			tallies = append(tallies, fmt.Sprintln(Sketch(run), len(run.Steps), run.TreeSpend(), run.Extent(), Faults(run)))
+		}
+		return tallies
+	}
+	if whole, skimmed := count(false), count(true); len(whole) == 0 || !slices.Equal(whole, skimmed) {
+		t.Errorf("%v\nwhole:   %s\nskimmed: %s", files, whole, skimmed)
 	}
 }

@@ -57,17 +57,6 @@ func sketchCalls(calls []*trace.Call) string {
 	return when(len(calls) > 0, "["+strings.Join(words, " ")+"]")
 }
 
-// Faults lists the codes that would fail --strict.
-func Faults(run *trace.Run) string {
-	var codes []string
-	for _, found := range run.Report.Diagnostics {
-		if found.Severity == trace.Fault {
-			codes = append(codes, found.Code)
-		}
-	}
-	return strings.Join(codes, " ")
-}
-
 // Calls lists a run's own calls.
 func Calls(run *trace.Run) []*trace.Call {
 	var calls []*trace.Call

@@ -7,17 +7,17 @@ import (
 	"testing"
 
 	"github.com/tracectl/tracectl/internal/harness/claude"
-	"github.com/tracectl/tracectl/internal/harnesstest"
+	ht "github.com/tracectl/tracectl/internal/harnesstest"
 	"github.com/tracectl/tracectl/trace"
 )
 
-const golden = "../../../testdata/golden/claude/"
+var golden = ht.Golden("claude") + "/"
 
-var reader = harnesstest.Reader{Harness: claude.Harness}
+var reader = ht.Reader{Harness: claude.Harness}
 
 func enriched(t *testing.T, scenario string) *trace.Run {
 	t.Helper()
-	return reader.Read(t, harnesstest.Recorded(t, golden+scenario))
+	return reader.Read(t, ht.Recorded(t, golden+scenario))
 }
 
 // Each sketch follows from the scenario's script.
@@ -47,17 +47,17 @@ func TestSketches(t *testing.T) {
 		"mixed": "> r[shell=0 write] r[agent{> r[shell=0] r[shell=0] r[shell=0] c r completed}] r[shell=3!] c r[shell!] " +
 			"| > r[shell=0] r completed",
 	} {
-		if got := harnesstest.Sketch(enriched(t, scenario)); got != want {
+		if got := ht.Sketch(enriched(t, scenario)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", scenario, got, want)
 		}
 	}
 }
 
 func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
-	for _, folder := range harnesstest.Glob(t, golden, "*") {
-		both := harnesstest.Recorded(t, folder)
-		for _, files := range []harnesstest.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
-			if faults := harnesstest.Faults(reader.Read(t, files)); faults != "" {
+	for _, folder := range ht.Glob(t, golden, "*") {
+		both := ht.Recorded(t, folder)
+		for _, files := range []ht.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
+			if faults := ht.Faults(reader.Read(t, files)); faults != "" {
 				t.Errorf("%v: %s", files, faults)
 			}
 			reader.CheckSkim(t, files)
@@ -67,8 +67,8 @@ func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
 
 func TestBothSidesReportOneCostAndTotal(t *testing.T) {
 	for _, scenario := range []string{"basic", "rewind", "subagent-background", "compaction"} {
-		files := harnesstest.Recorded(t, golden+scenario)
-		saved, printed := reader.Read(t, harnesstest.Files{Session: files.Session}), reader.Read(t, harnesstest.Files{Transcripts: files.Transcripts})
+		files := ht.Recorded(t, golden+scenario)
+		saved, printed := reader.Read(t, ht.Files{Session: files.Session}), reader.Read(t, ht.Files{Transcripts: files.Transcripts})
 		if cost := saved.Reported.Cost.Value; cost <= 0 || math.Abs(cost-printed.Reported.Cost.Value) > 1e-9 {
 			t.Errorf("%s: the session reports $%v, and stdout $%v", scenario, cost, printed.Reported.Cost.Value)
 		}
@@ -80,8 +80,8 @@ func TestBothSidesReportOneCostAndTotal(t *testing.T) {
 
 func TestStdoutHasOutputCountsOnlyWithPartialMessages(t *testing.T) {
 	for scenario, known := range map[string]bool{"basic": false, "partial": true} {
-		files := harnesstest.Recorded(t, golden+scenario)
-		run := reader.Read(t, harnesstest.Files{Transcripts: files.Transcripts})
+		files := ht.Recorded(t, golden+scenario)
+		run := reader.Read(t, ht.Files{Transcripts: files.Transcripts})
 		if got := run.Steps[0].Request.Usage.Output; got.Known != known {
 			t.Errorf("%s: the first request's output is %v", scenario, got)
 		}
@@ -102,14 +102,14 @@ func TestARequestsStartIsInferredInOldReleases(t *testing.T) {
 }
 
 func TestAResultThatAResumeMadeUpEndsNothing(t *testing.T) {
-	if killed := harnesstest.Calls(enriched(t, "mixed"))[4]; killed.Result == nil || killed.Interval.Duration().Known {
+	if killed := ht.Calls(enriched(t, "mixed"))[4]; killed.Result == nil || killed.Interval.Duration().Known {
 		t.Errorf("%s has the result %v and the interval %v", killed.Command, killed.Result, killed.Interval)
 	}
 }
 
 func TestWhatCallsActOn(t *testing.T) {
-	read, looked := harnesstest.Calls(enriched(t, "image"))[0], harnesstest.Calls(enriched(t, "parallel@2.1.200"))
-	got := strings.Join([]string{read.Path, looked[0].Server, looked[4].Command.String(), harnesstest.Calls(enriched(t, "skill"))[0].Skill}, "|")
+	read, looked := ht.Calls(enriched(t, "image"))[0], ht.Calls(enriched(t, "parallel@2.1.200"))
+	got := strings.Join([]string{read.Path, looked[0].Server, looked[4].Command.String(), ht.Calls(enriched(t, "skill"))[0].Skill}, "|")
 	if want := "/home/dev/app/m-001.png|demo-db|sleep 0.1; echo m-005|greet"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -119,12 +119,20 @@ func TestWhatCallsActOn(t *testing.T) {
 }
 
 func TestMissingSideFilesCostOnlyThemselves(t *testing.T) {
-	session := harnesstest.Recorded(t, golden+"mixed").Session
-	alone := harnesstest.Write(t, filepath.Base(session), string(harnesstest.Read(t, session)))
-	run := reader.Read(t, harnesstest.Files{Session: alone})
+	session := ht.Recorded(t, golden+"mixed").Session
+	alone := ht.Write(t, filepath.Base(session), string(ht.Read(t, session)))
+	run := reader.Read(t, ht.Files{Session: alone})
 	const want = "> r[shell=0 write] r[agent] r[shell=3!] c? r[shell!] | > r[shell=0] r completed"
-	if got, faults := harnesstest.Sketch(run), harnesstest.Faults(run); got != want || faults != "missing-file" {
+	if got, faults := ht.Sketch(run), ht.Faults(run); got != want || faults != "missing-file" {
 		t.Errorf("got %s with %q", got, faults)
+	}
+}
+
+func TestFieldsOfAnotherType(t *testing.T) {
+	for _, scenario := range []string{"partial", "subagent@1.0.128"} {
+		files := ht.Recorded(t, ht.Copy(t, "claude/"+scenario))
+		reader.CheckMistyped(t, files, files.Session)
+		reader.CheckMistyped(t, files, files.Transcripts[0])
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tracectl/tracectl/internal/harnesstest"
+	ht "github.com/tracectl/tracectl/internal/harnesstest"
 )
 
 // record is a session's nth record, n seconds in and the child of the one
@@ -80,7 +80,7 @@ func TestSessions(t *testing.T) {
 			lines: []string{answer(2, "1", text, "end_turn", 5), record(3, `"type":"user","message":{"content":"Second."},"parentUuid":"u3"`)},
 		},
 		{
-			name: "unknown and damaged records cost only themselves", want: "> r completed", faults: "unknown-record damaged-record", output: 5,
+			name: "unknown and damaged records cost only themselves", want: "> r completed", faults: "damaged-record unknown-record", output: 5,
 			lines: []string{record(2, `"type":"novelty"`), `{"type":"assistant","mess`, answer(3, "1", text, "end_turn", 5)},
 		},
 		{
@@ -89,9 +89,9 @@ func TestSessions(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			files := harnesstest.Files{Session: harnesstest.WriteLines(t, t.TempDir(), "s.jsonl", append([]string{user(1, "First.")}, c.lines...)...)}
+			files := ht.Files{Session: ht.WriteLines(t, t.TempDir(), "s.jsonl", append([]string{user(1, "First.")}, c.lines...)...)}
 			run := reader.Read(t, files)
-			got, faults, output := harnesstest.Sketch(run), harnesstest.Faults(run), run.Spend().Usage.Output.Value
+			got, faults, output := ht.Sketch(run), ht.Faults(run), run.Spend().Usage.Output.Value
 			if got != c.want || faults != c.faults || output != c.output {
 				t.Errorf("got %s, %q, %d tokens\nwant %s, %q, %d tokens", got, faults, output, c.want, c.faults, c.output)
 			}
@@ -102,20 +102,20 @@ func TestSessions(t *testing.T) {
 
 func TestStdoutDoesNotRestoreTheCountsOfACutAnswer(t *testing.T) {
 	folder, cut := t.TempDir(), answer(2, "1", text, "", 4)
-	run := reader.Read(t, harnesstest.Files{
-		Session:     harnesstest.WriteLines(t, folder, "s.jsonl", user(1, "First."), cut, user(3, "[Request interrupted by user]")),
-		Transcripts: []string{harnesstest.WriteLines(t, folder, "stdout", strings.Replace(cut, "sessionId", "session_id", 1))},
+	run := reader.Read(t, ht.Files{
+		Session:     ht.WriteLines(t, folder, "s.jsonl", user(1, "First."), cut, user(3, "[Request interrupted by user]")),
+		Transcripts: []string{ht.WriteLines(t, folder, "stdout", strings.Replace(cut, "sessionId", "session_id", 1))},
 	})
-	if got := harnesstest.Sketch(run); got != "> r!? interrupted" {
+	if got := ht.Sketch(run); got != "> r!? interrupted" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestStdoutShowsTheOutputThatASessionFailedToSave(t *testing.T) {
 	folder, early := t.TempDir(), answer(2, "1", text, "", 4)
-	run := reader.Read(t, harnesstest.Files{
-		Session: harnesstest.WriteLines(t, folder, "s.jsonl", user(1, "First."), early, user(3, "Second."), answer(4, "2", text, "end_turn", 5)),
-		Transcripts: []string{harnesstest.WriteLines(t, folder, "stdout", strings.Replace(early, "sessionId", "session_id", 1),
+	run := reader.Read(t, ht.Files{
+		Session: ht.WriteLines(t, folder, "s.jsonl", user(1, "First."), early, user(3, "Second."), answer(4, "2", text, "end_turn", 5)),
+		Transcripts: []string{ht.WriteLines(t, folder, "stdout", strings.Replace(early, "sessionId", "session_id", 1),
 			`{"type":"result","session_id":"s","usage":{"input_tokens":100,"output_tokens":70}}`)},
 	})
 	last := run.Report.Diagnostics[len(run.Report.Diagnostics)-1]
@@ -127,39 +127,39 @@ func TestStdoutShowsTheOutputThatASessionFailedToSave(t *testing.T) {
 func TestASubagentsSecondTaskIsARunOfItsOwn(t *testing.T) {
 	const again = `{"type":"tool_use","id":"b","name":"SendMessage","input":{"message":"More."}}`
 	folder := t.TempDir()
-	harnesstest.WriteLines(t, folder, "s/subagents/agent-x.jsonl", user(11, "Work."), answer(12, "3", text, "end_turn", 5),
+	ht.WriteLines(t, folder, "s/subagents/agent-x.jsonl", user(11, "Work."), answer(12, "3", text, "end_turn", 5),
 		record(21, `"type":"user","origin":{"kind":"coordinator"},"message":{"content":"You have mail: More."}`), answer(22, "4", text, "end_turn", 5))
-	run := reader.Read(t, harnesstest.Files{Session: harnesstest.WriteLines(t, folder, "s.jsonl", user(1, "First."),
+	run := reader.Read(t, ht.Files{Session: ht.WriteLines(t, folder, "s.jsonl", user(1, "First."),
 		answer(2, "1", delegate, "tool_use", 5), result(13, "a", "", `"agentId":"x"`),
 		answer(14, "2", again, "tool_use", 5), result(15, "b", "", `"resumedAgentId":"x"`))})
-	if got := harnesstest.Sketch(run); got != "> r[agent{> r completed}] r[agent&{> r completed}] interrupted" {
+	if got := ht.Sketch(run); got != "> r[agent{> r completed}] r[agent&{> r completed}] interrupted" {
 		t.Fatalf("got %s", got)
 	}
-	if second := harnesstest.Calls(run)[1]; second.Children[0].Prompt().String() != "More." || second.Interval.Duration().Value != 8*time.Second {
+	if second := ht.Calls(run)[1]; second.Children[0].Prompt().String() != "More." || second.Interval.Duration().Value != 8*time.Second {
 		t.Errorf("the task is %q, and took %v", second.Children[0].Prompt(), second.Interval.Duration())
 	}
 }
 
 func TestASubagentThatStartedItself(t *testing.T) {
 	folder := t.TempDir()
-	harnesstest.WriteLines(t, folder, "s/subagents/agent-x.jsonl", user(11, "Work."), answer(12, "2", delegate, "tool_use", 5))
-	harnesstest.WriteLines(t, folder, "s/subagents/agent-x.meta.json", `{"toolUseId":"a"}`)
-	run := reader.Read(t, harnesstest.Files{Session: harnesstest.WriteLines(t, folder, "s.jsonl", user(1, "First."), answer(2, "1", text, "end_turn", 5))})
-	if got, faults := harnesstest.Sketch(run), harnesstest.Faults(run); got != "> r {> r[agent?] interrupted} completed" || faults != "link-loop" {
+	ht.WriteLines(t, folder, "s/subagents/agent-x.jsonl", user(11, "Work."), answer(12, "2", delegate, "tool_use", 5))
+	ht.WriteLines(t, folder, "s/subagents/agent-x.meta.json", `{"toolUseId":"a"}`)
+	run := reader.Read(t, ht.Files{Session: ht.WriteLines(t, folder, "s.jsonl", user(1, "First."), answer(2, "1", text, "end_turn", 5))})
+	if got, faults := ht.Sketch(run), ht.Faults(run); got != "> r {> r[agent?] interrupted} completed" || faults != "link-loop" {
 		t.Errorf("got %s with %q", got, faults)
 	}
 }
 
 func TestSpilledOutput(t *testing.T) {
 	folder := t.TempDir()
-	files := harnesstest.Files{Session: harnesstest.WriteLines(t, folder, "s.jsonl", user(1, "First."), answer(2, "1", shell, "tool_use", 5),
+	files := ht.Files{Session: ht.WriteLines(t, folder, "s.jsonl", user(1, "First."), answer(2, "1", shell, "tool_use", 5),
 		result(3, "a", "<persisted-output>\nSaved to: /elsewhere/tool-results/big.txt\nPreview", ""))}
 	run := reader.Read(t, files)
 	if found := run.Report.Diagnostics; len(found) != 1 || found[0].Code != "missing-detail" {
 		t.Errorf("without the file, the report has %v", found)
 	}
-	harnesstest.WriteLines(t, folder, "s/tool-results/big.txt", "all of it")
-	if got := harnesstest.Calls(reader.Read(t, files))[0].Result.Text.String(); !strings.Contains(got, "Preview") || !strings.HasSuffix(got, "all of it\n") {
+	ht.WriteLines(t, folder, "s/tool-results/big.txt", "all of it")
+	if got := ht.Calls(reader.Read(t, files))[0].Result.Text.String(); !strings.Contains(got, "Preview") || !strings.HasSuffix(got, "all of it\n") {
 		t.Errorf("the result is %q", got)
 	}
 }

@@ -8,17 +8,17 @@ import (
 
 	"github.com/tracectl/tracectl/internal/enrich"
 	"github.com/tracectl/tracectl/internal/harness/codex"
-	"github.com/tracectl/tracectl/internal/harnesstest"
+	ht "github.com/tracectl/tracectl/internal/harnesstest"
 	"github.com/tracectl/tracectl/trace"
 )
 
-const golden = "../../../testdata/golden/codex/"
+var golden = ht.Golden("codex") + "/"
 
-var reader = harnesstest.Reader{Harness: codex.Harness}
+var reader = ht.Reader{Harness: codex.Harness}
 
 func enriched(t *testing.T, scenario string) *trace.Run {
 	t.Helper()
-	return reader.Read(t, harnesstest.Recorded(t, golden+scenario))
+	return reader.Read(t, ht.Recorded(t, golden+scenario))
 }
 
 // Each sketch follows from the scenario's script.
@@ -54,17 +54,17 @@ func TestSketches(t *testing.T) {
 		"mixed-failures": "> r[plan shell=0] r!? | > r[shell=-1!&] r[shell=0 shell=-1!] | > r!? r[web shell=0] r " +
 			"| c > r[shell=0 plan] r completed",
 	} {
-		if got := harnesstest.Sketch(enriched(t, scenario)); got != want {
+		if got := ht.Sketch(enriched(t, scenario)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", scenario, got, want)
 		}
 	}
 }
 
 func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
-	for _, folder := range harnesstest.Glob(t, golden, "*") {
-		both := harnesstest.Recorded(t, folder)
-		for _, files := range []harnesstest.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
-			if faults := harnesstest.Faults(reader.Read(t, files)); faults != "" {
+	for _, folder := range ht.Glob(t, golden, "*") {
+		both := ht.Recorded(t, folder)
+		for _, files := range []ht.Files{{Session: both.Session}, {Transcripts: both.Transcripts}, both} {
+			if faults := ht.Faults(reader.Read(t, files)); faults != "" {
 				t.Errorf("%v: %s", files, faults)
 			}
 			reader.CheckSkim(t, files)
@@ -73,8 +73,8 @@ func TestEachSideAloneIsCleanAndSkimsAlike(t *testing.T) {
 }
 
 func TestStdoutCountsARunningTotalOnce(t *testing.T) {
-	files := harnesstest.Recorded(t, golden+"mixed-cells")
-	printed, saved := reader.Read(t, harnesstest.Files{Transcripts: files.Transcripts}), reader.Read(t, files)
+	files := ht.Recorded(t, golden+"mixed-cells")
+	printed, saved := reader.Read(t, ht.Files{Transcripts: files.Transcripts}), reader.Read(t, files)
 	if got, want := printed.Spend().Usage, saved.Spend().Usage; got != want || saved.Reported.Usage != want {
 		t.Errorf("stdout has %v and Codex's total %v, but the requests have %v", got, saved.Reported.Usage, want)
 	}
@@ -84,7 +84,7 @@ func TestStdoutCountsARunningTotalOnce(t *testing.T) {
 func TestParallelCallsKeepTheirOrderAndOwnTimes(t *testing.T) {
 	for scenario, inferred := range map[string]bool{"parallel": false, "parallel@0.130.0": true} {
 		run := enriched(t, scenario)
-		calls := harnesstest.Calls(run)
+		calls := ht.Calls(run)
 		took := func(i int) time.Duration { return calls[i].Interval.Duration().Value }
 		if took(0) < 1700*time.Millisecond || took(1) >= took(2) || took(2) >= took(0) || calls[1].Interval.Inferred != inferred {
 			t.Errorf("%s: the calls took %v, %v and %v, inferred %v", scenario, took(0), took(1), took(2), calls[1].Interval.Inferred)
@@ -96,8 +96,8 @@ func TestParallelCallsKeepTheirOrderAndOwnTimes(t *testing.T) {
 }
 
 func TestWhatCallsActOn(t *testing.T) {
-	nested := harnesstest.Calls(enriched(t, "code-mode"))[7:11]
-	got := []string{nested[0].Command.String(), nested[1].Path, nested[2].Server, nested[3].Cwd, harnesstest.Calls(enriched(t, "web-search"))[2].URL}
+	nested := ht.Calls(enriched(t, "code-mode"))[7:11]
+	got := []string{nested[0].Command.String(), nested[1].Path, nested[2].Server, nested[3].Cwd, ht.Calls(enriched(t, "web-search"))[2].URL}
 	want := "pwd; echo m-004|/home/dev/app/m-005.txt|notes|/home/dev/app/client b é|https://example.com/m-003"
 	if strings.Join(got, "|") != want {
 		t.Errorf("got %q, want %s", got, want)
@@ -106,7 +106,7 @@ func TestWhatCallsActOn(t *testing.T) {
 
 func TestImages(t *testing.T) {
 	run := enriched(t, "image")
-	media := harnesstest.Calls(run)[0].Result.Media
+	media := ht.Calls(run)[0].Result.Media
 	for _, step := range run.Steps {
 		if step.Kind == trace.StepPrompt {
 			media = append(media, step.Message.Media...)
@@ -119,7 +119,7 @@ func TestImages(t *testing.T) {
 
 func TestASecretStaysHiddenInItsScript(t *testing.T) {
 	hidden := 0
-	for _, call := range harnesstest.Calls(enriched(t, "mixed-code-mode")) {
+	for _, call := range ht.Calls(enriched(t, "mixed-code-mode")) {
 		sent := call.Arguments.String() + call.Command.String()
 		if strings.Contains(sent, "fakefake") {
 			t.Errorf("%s shows the secret: %s", call.Name, sent)
@@ -132,12 +132,20 @@ func TestASecretStaysHiddenInItsScript(t *testing.T) {
 }
 
 func TestAMissingChildCostsOnlyItself(t *testing.T) {
-	session := harnesstest.Recorded(t, golden+"subagent-v2").Session
-	alone := harnesstest.Write(t, filepath.Base(session), string(harnesstest.Read(t, session)))
-	run := reader.Read(t, harnesstest.Files{Session: alone})
+	session := ht.Recorded(t, golden+"subagent-v2").Session
+	alone := ht.Write(t, filepath.Base(session), string(ht.Read(t, session)))
+	run := reader.Read(t, ht.Files{Session: alone})
 	const want = "> r[other[shell=0]] r[agent agent] r[agent] r[agent] r[other[shell=0]] r completed"
-	if got, faults := harnesstest.Sketch(run), harnesstest.Faults(run); got != want || faults != "missing-file missing-file" {
+	if got, faults := ht.Sketch(run), ht.Faults(run); got != want || faults != "missing-file" {
 		t.Errorf("got %s with %q", got, faults)
+	}
+}
+
+func TestFieldsOfAnotherType(t *testing.T) {
+	for _, scenario := range []string{"code-mode", "long-running@0.130.0", "mcp"} {
+		files := ht.Recorded(t, ht.Copy(t, "codex/"+scenario))
+		reader.CheckMistyped(t, files, files.Session)
+		reader.CheckMistyped(t, files, files.Transcripts[0])
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracectl/tracectl/internal/harnesstest"
+	ht "github.com/tracectl/tracectl/internal/harnesstest"
 )
 
 func record(kind, payload string, args ...any) string {
@@ -77,19 +77,19 @@ func TestRollouts(t *testing.T) {
 			lines: []string{call("a", "spawn_agent", "{}"), count(1), output("a", "Too many agents."), done},
 		},
 		{
-			name: "unknown and damaged records cost only themselves", want: "> r completed", faults: "unknown-record damaged-record", input: 100,
+			name: "unknown and damaged records cost only themselves", want: "> r completed", faults: "damaged-record unknown-record", input: 100,
 			lines: []string{record("novelty", ""), `{"type":"event_msg","payl`, say("Done."), count(1), done},
 		},
 		{
-			name: "a total that the requests do not reach", want: "> r | > r completed", faults: "total-mismatch total-mismatch", input: 200,
+			name: "a total that the requests do not reach", want: "> r | > r completed", faults: "total-mismatch", input: 200,
 			lines: []string{say("1"), count(1), done, prompt("Second."), say("3"), count(3), done},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			lines := append([]string{header("s"), prompt("First.")}, c.lines...)
-			files := harnesstest.Files{Session: harnesstest.WriteLines(t, t.TempDir(), "rollout.jsonl", lines...)}
+			files := ht.Files{Session: ht.WriteLines(t, t.TempDir(), "rollout.jsonl", lines...)}
 			run := reader.Read(t, files)
-			got, faults, input := harnesstest.Sketch(run), harnesstest.Faults(run), run.Spend().Usage.Input.Value
+			got, faults, input := ht.Sketch(run), ht.Faults(run), run.Spend().Usage.Input.Value
 			if got != c.want || faults != c.faults || input != c.input {
 				t.Errorf("got %s, %q, %d tokens\nwant %s, %q, %d tokens", got, faults, input, c.want, c.faults, c.input)
 			}
@@ -99,7 +99,7 @@ func TestRollouts(t *testing.T) {
 }
 
 func TestUnwrappedRollout(t *testing.T) {
-	run := reader.Read(t, harnesstest.Files{Session: harnesstest.WriteLines(t, t.TempDir(), "rollout.jsonl",
+	run := reader.Read(t, ht.Files{Session: ht.WriteLines(t, t.TempDir(), "rollout.jsonl",
 		`{"id":"s","timestamp":"2025-08-01T00:00:00Z","instructions":null}`,
 		`{"record_type":"state"}`,
 		`{"type":"message","role":"user","content":[{"type":"input_text","text":"<environment_context><cwd>/app</cwd></environment_context>"}]}`,
@@ -108,8 +108,8 @@ func TestUnwrappedRollout(t *testing.T) {
 		`{"type":"function_call_output","call_id":"a","output":"{\"output\":\"no\",\"metadata\":{\"exit_code\":1}}"}`,
 		`{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Empty."}]}`,
 	)})
-	listed := harnesstest.Calls(run)[0]
-	if got := harnesstest.Sketch(run); got != "> r?[shell=1!] r? completed" || listed.Command.String() != "ls" || listed.Cwd != "/app" {
+	listed := ht.Calls(run)[0]
+	if got := ht.Sketch(run); got != "> r?[shell=1!] r? completed" || listed.Command.String() != "ls" || listed.Cwd != "/app" {
 		t.Errorf("got %s, with %q in %q", got, listed.Command, listed.Cwd)
 	}
 }
@@ -117,12 +117,12 @@ func TestUnwrappedRollout(t *testing.T) {
 func TestALoopOfSubagentsEnds(t *testing.T) {
 	folder := t.TempDir()
 	spawning := func(id, child string) string {
-		return harnesstest.WriteLines(t, folder, id+".jsonl", header(id), prompt("Go."),
+		return ht.WriteLines(t, folder, id+".jsonl", header(id), prompt("Go."),
 			call("a", "spawn_agent", "{}"), count(1), output("a", `{"agent_id":"`+child+`"}`), event("task_complete"))
 	}
 	spawning("two", "one")
-	run := reader.Read(t, harnesstest.Files{Session: spawning("one", "two")})
-	if got, faults := harnesstest.Sketch(run), harnesstest.Faults(run); got != "> r[agent{> r[agent] completed}] completed" || faults != "link-loop" {
+	run := reader.Read(t, ht.Files{Session: spawning("one", "two")})
+	if got, faults := ht.Sketch(run), ht.Faults(run); got != "> r[agent{> r[agent] completed}] completed" || faults != "link-loop" {
 		t.Errorf("got %s with %q", got, faults)
 	}
 }

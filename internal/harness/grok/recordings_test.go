@@ -16,6 +16,8 @@ const (
 	log      = "home/.grok/logs/unified.jsonl"
 )
 
+var reader = ht.Reader{Harness: grok.Harness}
+
 func read(t testing.TB, path ...string) *trace.Run {
 	t.Helper()
 	run, err := tracectl.Read(t.Context(), filepath.Join(path...), tracectl.ReadOptions{})
@@ -169,10 +171,20 @@ func TestCostOfATree(t *testing.T) {
 }
 
 func TestSkimmingCountsTheSame(t *testing.T) {
-	for _, pattern := range []string{"*.jsonl", sessions + "/updates.jsonl"} {
-		for _, path := range ht.Glob(t, ht.Golden("grok"), "*", pattern) {
-			ht.CheckSkim(t, grok.Harness, path)
-		}
+	for _, path := range ht.Glob(t, ht.Golden("grok"), "*", "stdout*.jsonl") {
+		reader.CheckSkim(t, ht.Files{Transcripts: []string{path}})
+	}
+	for _, path := range ht.Glob(t, ht.Golden("grok"), "*", sessions, "updates.jsonl") {
+		reader.CheckSkim(t, ht.Files{Session: path})
+	}
+}
+
+func TestFieldsOfAnotherType(t *testing.T) {
+	for _, scenario := range []string{"long-running", "format-messages", "compaction"} {
+		folder := ht.Copy(t, "grok/"+scenario)
+		files := ht.Files{Session: ht.Glob(t, folder, sessions, "updates.jsonl")[0], Transcripts: ht.Glob(t, folder, "stdout.jsonl")}
+		reader.CheckMistyped(t, files, files.Session)
+		reader.CheckMistyped(t, files, files.Transcripts[0])
 	}
 }
 
@@ -185,7 +197,10 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(`{"type":"tool_call_update","toolCallId":"a","status":"completed","rawOutput":{"MultiResult":{"results":[null]}}}`)
 	f.Add(`{"type":"user","message":{"content":[{"type":"tool_result","content":"{\"type\":1}"},{"type":"tool_result"}]}}`)
-	f.Fuzz(func(t *testing.T, content string) { ht.CheckValid(t, grok.Harness, ht.Write(t, "input", content)) })
+	f.Fuzz(func(t *testing.T, content string) {
+		input := ht.Write(t, "input", content)
+		reader.CheckValid(t, input, input)
+	})
 }
 
 // FuzzFolder replaces one of the files that a session is pieced together from.

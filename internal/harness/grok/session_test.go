@@ -21,19 +21,12 @@ func save(t *testing.T, path, content string) {
 	ht.Must(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
-func checkFaults(t *testing.T, run *trace.Run, want ...string) {
-	t.Helper()
-	if !slices.Equal(ht.Codes(run, trace.Fault), want) {
-		t.Errorf("got %v, want the faults %q", run.Report.Diagnostics, want)
-	}
-}
-
 // requests lists the answered requests of every run in a folder.
 func requests(t *testing.T, folder string) (lines []string) {
 	t.Helper()
 	for root, err := range tracectl.Runs(t.Context(), []string{folder}, tracectl.ReadOptions{}) {
 		ht.Must(t, err)
-		checkFaults(t, root)
+		ht.CheckFaults(t, root)
 		for run := range root.Tree() {
 			lines = append(lines, fmt.Sprint(run.ID, run.Unattributed.Usage.Input.Value))
 			for _, step := range run.Steps {
@@ -71,7 +64,7 @@ func TestTotalIsNotSpreadWithoutTheLog(t *testing.T) {
 	want := read(t, folder, "home").TreeSpend().Usage
 	ht.Must(t, os.Remove(filepath.Join(folder, log)))
 	run := read(t, folder, "home")
-	checkFaults(t, run)
+	ht.CheckFaults(t, run)
 	if got := run.TreeSpend().Usage; got.Input != want.Input || got.Output != want.Output || got.Input.Value == 0 {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -86,7 +79,7 @@ func TestSideFilesAreOptional(t *testing.T) {
 		folder := ht.Copy(t, "grok/compaction")
 		ht.Must(t, os.RemoveAll(ht.Glob(t, folder, sessions, name)[0]))
 		run := read(t, folder, "home")
-		if checkFaults(t, run); run.Spend() != want || !slices.Contains(ht.Codes(run, trace.Note), "missing-detail") {
+		if ht.CheckFaults(t, run); run.Spend() != want || !slices.Contains(ht.Codes(run, trace.Note), "missing-detail") {
 			t.Errorf("without %s: got %+v and %v", name, run.Spend(), run.Report.Diagnostics)
 		}
 	}
@@ -97,7 +90,7 @@ func TestMissingChildIsStillCounted(t *testing.T) {
 	want := read(t, folder, "home").TreeSpend().Usage.Input
 	ht.Must(t, os.RemoveAll(ht.Glob(t, folder, sessions)[1]))
 	run := read(t, folder, "home")
-	if checkFaults(t, run, "missing-file"); run.TreeSpend().Usage.Input != want || len(slices.Collect(run.Tree())) != 2 {
+	if ht.CheckFaults(t, run, "missing-file"); run.TreeSpend().Usage.Input != want || len(slices.Collect(run.Tree())) != 2 {
 		t.Errorf("got %+v, want %v tokens in two runs", run.TreeSpend(), want)
 	}
 }
@@ -106,7 +99,7 @@ func TestLoopEnds(t *testing.T) {
 	folder := ht.Copy(t, "grok/subagent")
 	all := ht.Glob(t, folder, sessions)
 	ht.Replace(t, filepath.Join(all[0], "updates.jsonl"), filepath.Base(all[1]), filepath.Base(all[0]))
-	checkFaults(t, read(t, all[0], "updates.jsonl"), "link-loop")
+	ht.CheckFaults(t, read(t, all[0], "updates.jsonl"), "link-loop")
 }
 
 func TestResultThatAKillHeldBack(t *testing.T) {
@@ -165,7 +158,7 @@ func TestResultsOutOfOrder(t *testing.T) {
 		`"tool_call_update","toolCallId":"early","status":"failed"`,
 		`"tool_call","toolCallId":"early","title":"web_fetch","rawInput":{"url":"https://example.com"}`,
 		`"tool_call_update","toolCallId":"alone","status":"completed","content":[{"type":"text","text":"kept"}]`))
-	checkFaults(t, run, "orphan-result")
+	ht.CheckFaults(t, run, "orphan-result")
 	ht.CheckOutline(t, run, `
 		run interrupted
 		request inferred

@@ -13,6 +13,8 @@ import (
 
 const database = "home/.local/share/opencode/opencode.db"
 
+var reader = ht.Reader{Harness: opencode.Harness}
+
 func read(t testing.TB, path ...string) *trace.Run {
 	t.Helper()
 	run, err := tracectl.Read(t.Context(), filepath.Join(path...), tracectl.ReadOptions{})
@@ -146,10 +148,22 @@ func TestExportsAgreeWithTheDatabase(t *testing.T) {
 }
 
 func TestSkimmingCountsTheSame(t *testing.T) {
-	for _, pattern := range []string{"*.jsonl", "export.json", database, "home/.local/share/opencode/storage/session/*/*"} {
+	for _, path := range ht.Glob(t, ht.Golden("opencode"), "*", "*.jsonl") {
+		reader.CheckSkim(t, ht.Files{Transcripts: []string{path}})
+	}
+	for _, pattern := range []string{"export.json", database, "home/.local/share/opencode/storage/session/*/*"} {
 		for _, path := range ht.Glob(t, ht.Golden("opencode"), "*", pattern) {
-			ht.CheckSkim(t, opencode.Harness, path)
+			reader.CheckSkim(t, ht.Files{Session: path})
 		}
+	}
+}
+
+func TestFieldsOfAnotherType(t *testing.T) {
+	for _, scenario := range []string{"tool-error", "background@2.2.5"} {
+		folder := ht.Copy(t, "opencode/"+scenario)
+		files := ht.Files{Session: filepath.Join(folder, "export.json"), Transcripts: ht.Glob(t, folder, "stdout.jsonl")}
+		reader.CheckMistyped(t, files, files.Session)
+		reader.CheckMistyped(t, files, files.Transcripts[0])
 	}
 }
 
@@ -162,5 +176,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(`{"info":{"id":"ses_a"},"messages":[null,{"parts":[null]},{"type":"assistant","content":[null]}]}`)
 	f.Add(`[{"info":{"sessionID":"ses_a","role":"assistant"},"parts":[null,{"type":"step-finish"},{"type":"step-finish"}]}]`)
-	f.Fuzz(func(t *testing.T, content string) { ht.CheckValid(t, opencode.Harness, ht.Write(t, "input", content)) })
+	f.Fuzz(func(t *testing.T, content string) {
+		input := ht.Write(t, "input", content)
+		reader.CheckValid(t, input, input)
+	})
 }

@@ -25,13 +25,6 @@ func edited(t testing.TB, recording, statements string) string {
 	return path
 }
 
-func checkFaults(t *testing.T, run *trace.Run, want ...string) {
-	t.Helper()
-	if !slices.Equal(ht.Codes(run, trace.Fault), want) {
-		t.Errorf("got %v, want the faults %q", run.Report.Diagnostics, want)
-	}
-}
-
 func treeSize(run *trace.Run) int { return len(slices.Collect(run.Tree())) }
 
 // The tables' pages are overwritten, so that any query of them would fail.
@@ -50,7 +43,7 @@ func TestLoginTablesAreNeverRead(t *testing.T) {
 	ht.Must(t, writer.Close())
 
 	run := read(t, ht.Write(t, "opencode.db", string(data)))
-	if checkFaults(t, run); spoiled < 4 || len(run.Steps) != 4 {
+	if ht.CheckFaults(t, run); spoiled < 4 || len(run.Steps) != 4 {
 		t.Errorf("got %d steps with %d pages spoiled", len(run.Steps), spoiled)
 	}
 }
@@ -66,7 +59,7 @@ func TestOneSessionOutOfMany(t *testing.T) {
 			SELECT 'msg_other' || i, 'ses_other' || i, i, i, hex(zeroblob(40000)) FROM n`)
 	got, err := tracectl.Read(t.Context(), path, tracectl.ReadOptions{SessionID: want.ID, MaxRecord: 1 << 16})
 	ht.Must(t, err)
-	if checkFaults(t, got); got.Spend() != want.Spend() {
+	if ht.CheckFaults(t, got); got.Spend() != want.Spend() {
 		t.Errorf("got %+v, want %+v", got.Spend(), want.Spend())
 	}
 	if _, err = tracectl.Read(t.Context(), path, tracectl.ReadOptions{SessionID: "ses_other7", MaxRecord: 1 << 16}); err == nil {
@@ -89,7 +82,7 @@ func TestDamagedDatabases(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := read(t, edited(t, "subagent", c.change))
-			if checkFaults(t, run, c.faults...); treeSize(run) != c.runs {
+			if ht.CheckFaults(t, run, c.faults...); treeSize(run) != c.runs {
 				t.Errorf("got %d runs, want %d", treeSize(run), c.runs)
 			}
 		})
@@ -119,7 +112,7 @@ func TestTreeWithoutAChild(t *testing.T) {
 	storage := filepath.Join(ht.Copy(t, "opencode/subagent@1.1.65"), "home/.local/share/opencode/storage")
 	ht.Must(t, os.Remove(ht.Glob(t, storage, "session/*/*")[0]))
 	run := read(t, storage)
-	if checkFaults(t, run, "missing-file"); treeSize(run) != 2 {
+	if ht.CheckFaults(t, run, "missing-file"); treeSize(run) != 2 {
 		t.Errorf("got %d runs, want 2", treeSize(run))
 	}
 }
