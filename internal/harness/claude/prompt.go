@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -68,8 +69,7 @@ func (t *thread) say(e *entry, said []block, injected bool) {
 		return
 	case strings.HasPrefix(head, interruptedNotice):
 		t.wasInterrupted = true
-		// Releases that record a request's start also record why every whole answer stopped.
-		if last := t.lastRequest(); last != nil && last.ref != "" && last.StopReason == "" {
+		if t.wasStreaming(head) {
 			t.markCut()
 		}
 		t.setOutcome(trace.Interrupted, "")
@@ -82,6 +82,26 @@ func (t *thread) say(e *entry, said []block, injected bool) {
 		return
 	}
 	t.addText(trace.StepContext, e.UUID, e.Timestamp, content)
+}
+
+// wasStreaming reports whether an interruption cut the latest answer short. Only
+// a release that saves why every whole answer stopped can tell.
+func (t *thread) wasStreaming(notice string) bool {
+	last := t.lastRequest()
+	switch {
+	case last == nil || last.StopReason != "":
+		return false
+	case last.ref != "":
+		return true
+	}
+	// A longer notice says that a tool was running.
+	return !t.printed && last.step.Turn == t.turn && strings.HasPrefix(notice, interruptedNotice+"]") &&
+		savesAnswersLate(native.ParseRelease(t.run.Agent.Version))
+}
+
+// savesAnswersLate reports a release known to save an answer only once its stream has ended.
+func savesAnswersLate(release native.Release) bool {
+	return release != nil && !release.Before(native.Release{2, 1, 119})
 }
 
 // prompt adds what was typed, and as context the blocks that were added to it.

@@ -100,6 +100,21 @@ func TestSessions(t *testing.T) {
 	}
 }
 
+func TestCtrlCInReleasesThatRecordNoRequests(t *testing.T) {
+	for _, c := range []struct{ version, notice, want string }{
+		{"2.1.200", "[Request interrupted by user]", "> r!? interrupted"},
+		{"2.1.200", "[Request interrupted by user for tool use]", "> r interrupted"},
+		{"2.0.77", "[Request interrupted by user]", "> r interrupted"},
+	} {
+		run := reader.Read(t, ht.Files{Session: ht.WriteLines(t, t.TempDir(), "s.jsonl",
+			record(1, `"type":"user","version":%q,"message":{"content":"First."}`, c.version),
+			strings.Replace(answer(2, "1", text, "", 4), `"requestRef":"1",`, "", 1), user(3, c.notice))})
+		if got := ht.Sketch(run); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestStdoutDoesNotRestoreTheCountsOfACutAnswer(t *testing.T) {
 	folder, cut := t.TempDir(), answer(2, "1", text, "", 4)
 	run := reader.Read(t, ht.Files{

@@ -64,7 +64,7 @@ func (f *family) timeline(h *history) *timeline {
 	switch {
 	case second && exceeds:
 		total.KnownGap = "OpenCode 2 also counts its request for a title, and keeps no record of it"
-	case t.release.before(reasoningApartSince):
+	case t.release.Before(reasoningApartSince):
 		total.KnownGap = "OpenCode added up counts from releases that mean different things by them"
 	}
 	f.env.Log.Compare(total)
@@ -72,7 +72,7 @@ func (f *family) timeline(h *history) *timeline {
 }
 
 func (t *timeline) reported() trace.Spend {
-	return t.info.Tokens.spend(tokenRule{reasoningInOutput: t.release.before(reasoningApartSince)}, t.info.Cost)
+	return t.info.Tokens.spend(tokenRule{reasoningInOutput: t.release.Before(reasoningApartSince)}, t.info.Cost)
 }
 
 // adopt hangs a session's children on its calls, and returns those that no call started.

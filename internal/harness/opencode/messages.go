@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -41,7 +42,7 @@ func (t *timeline) addMessages(messages []*message) {
 // contextSuffix tells what OpenCode added to a user message from the prompt in it.
 const contextSuffix = "-context"
 
-func ruleOfMessage(created release, info *messageInfo) tokenRule {
+func ruleOfMessage(created native.Release, info *messageInfo) tokenRule {
 	rule := ruleOf(created, info.ProviderID)
 	// Only a later release names the agent.
 	rule.cacheInInput = rule.cacheInInput && info.Agent == ""
@@ -194,7 +195,7 @@ func (t *timeline) timeExchange(step *trace.Step, x *exchange, start, completed 
 func (t *timeline) callStart(p *part, call *trace.Call) (start millis, inferred bool) {
 	stored := p.State.Time.Start
 	reportsProgress := call.Kind == trace.CallShell || call.Kind == trace.CallAgent
-	if reportsProgress && (t.release == nil || t.release.before(trueStartsSince)) {
+	if reportsProgress && (t.release == nil || t.release.Before(trueStartsSince)) {
 		if made := idTime(p.id(), stored); made > 0 && made < stored {
 			return made, true
 		}

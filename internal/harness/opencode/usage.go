@@ -1,34 +1,19 @@
 package opencode
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/tracectl/tracectl/internal/native"
 	"github.com/tracectl/tracectl/trace"
 )
 
-// release is a version as major, minor and patch. It is nil when unknown.
-type release []int
-
 // The first releases that behave as the current one does.
 var (
-	cacheApartSince     = release{1, 0, 62}
-	reasoningApartSince = release{1, 3, 16}
-	trueStartsSince     = release{1, 18, 26}
-	secondMajor         = release{2, 0, 0}
+	cacheApartSince     = native.Release{1, 0, 62}
+	reasoningApartSince = native.Release{1, 3, 16}
+	trueStartsSince     = native.Release{1, 18, 26}
+	secondMajor         = native.Release{2, 0, 0}
 )
-
-// parseRelease gives nil for a development build, whose version is "local" or "0.0.0-...".
-func parseRelease(version string) release {
-	var major, minor, patch int
-	if _, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch); err != nil || major+minor+patch == 0 {
-		return nil
-	}
-	return release{major, minor, patch}
-}
-
-func (r release) before(other release) bool { return r != nil && slices.Compare(r, other) < 0 }
 
 // tokens are the counts of one request, or a session's sums of them.
 type tokens struct {
@@ -47,9 +32,9 @@ type tokenRule struct {
 	cacheInInput, reasoningInOutput bool
 }
 
-func ruleOf(version release, provider string) tokenRule {
+func ruleOf(version native.Release, provider string) tokenRule {
 	anthropic := strings.Contains(provider, "anthropic") || strings.Contains(provider, "bedrock")
-	return tokenRule{version.before(cacheApartSince) && !anthropic, version.before(reasoningApartSince)}
+	return tokenRule{version.Before(cacheApartSince) && !anthropic, version.Before(reasoningApartSince)}
 }
 
 // correct amends a rule by what the counts prove, because a session can outlive an upgrade.
