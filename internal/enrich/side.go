@@ -25,6 +25,10 @@ type Side struct {
 	// with only some of the turns keeps its share.
 	UnattributedByTurn map[int]trace.Spend
 
+	// Following holds, on a session, the further sessions of a file in which
+	// several were concatenated. Only reading all of it finds them.
+	Following []*Side
+
 	// Related lists, on a transcript that has no session id, the ids of
 	// sessions that it mentions. They are tried first.
 	Related []string

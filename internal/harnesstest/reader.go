@@ -93,7 +93,9 @@ func (r Reader) sessions(tb testing.TB, env *source.Env, path string, transcript
 		if transcripts != nil {
 			return []*trace.Run{enrich.Join(side, transcripts, enrich.CoveredTurns, env.Log)}, nil
 		}
-		runs = append(runs, side.Run)
+		for _, next := range append([]*enrich.Side{side}, side.Following...) {
+			runs = append(runs, next.Run)
+		}
 	}
 	return runs, err
 }

@@ -19,6 +19,8 @@ func (t *thread) markCopied(n int) {
 type lineage struct {
 	// began is the time of a queue record that precedes all messages.
 	began time.Time
+	// nextBegan is that of one which names another session, until a message follows.
+	nextBegan time.Time
 	// owner is the session that the latest message named. The steps before
 	// ownerSince named the previous one.
 	owner, previous string
@@ -30,6 +32,7 @@ type lineage struct {
 
 // see takes a message of the main thread that is about to follow the given number of steps.
 func (l *lineage) see(r *record, steps int) {
+	l.nextBegan = time.Time{}
 	if r.SessionID != "" && r.SessionID != l.owner {
 		if l.owner != "" {
 			l.previous, l.ownerSince = l.owner, steps
@@ -39,6 +42,13 @@ func (l *lineage) see(r *record, steps int) {
 	if r.RequestSessionID != "" && r.RequestSessionID != r.SessionID {
 		l.origin, l.originUntil = r.RequestSessionID, steps+1
 	}
+}
+
+// endsBefore reports whether a record begins another session, whose file was
+// appended to this one's. What follows copied history has a parent in it.
+func (l *lineage) endsBefore(r *record) bool {
+	isRoot := r.ParentUUID == "" && r.LogicalParentUUID == "" && r.UUID != "" && !r.IsSidechain && !isBookkeeping(r.Type)
+	return isRoot && l.owner != "" && r.SessionID != "" && (r.SessionID != l.owner || !l.nextBegan.IsZero())
 }
 
 // copiedSteps counts the steps that the session began with.

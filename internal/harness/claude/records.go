@@ -2,14 +2,12 @@ package claude
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/jsonl"
-	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -88,21 +86,15 @@ func isBookkeeping(recordType string) bool {
 	return false
 }
 
-// read takes the records of the main file, or of the named subagent's.
-func (s *session) read(ctx context.Context, file source.File, agent string) error {
-	return jsonl.Read(ctx, s.env, file, func(r *record, at diag.Pos) jsonl.Verdict {
-		if agent != "" {
-			r.IsSidechain, r.AgentID = true, agent
-		}
-		switch r.Type {
-		case "user", "assistant", "system", "attachment":
-			return s.takeMessage(r, at)
-		case "progress":
-			s.isRepeat(r.UUID, r.ParentUUID)
-			return jsonl.Ignored(r.Type)
-		}
-		return s.takeAside(r, at)
-	})
+func (s *session) take(r *record, at diag.Pos) jsonl.Verdict {
+	switch r.Type {
+	case "user", "assistant", "system", "attachment":
+		return s.takeMessage(r, at)
+	case "progress":
+		s.isRepeat(r.UUID, r.ParentUUID)
+		return jsonl.Ignored(r.Type)
+	}
+	return s.takeAside(r, at)
 }
 
 func (s *session) takeMessage(r *record, at diag.Pos) jsonl.Verdict {
@@ -160,6 +152,8 @@ func (s *session) takeAside(r *record, at diag.Pos) jsonl.Verdict {
 func (s *session) queue(r *record) jsonl.Verdict {
 	if s.lineage.began.IsZero() && len(s.main.run.Steps) == 0 {
 		s.lineage.began = r.Timestamp
+	} else if r.SessionID != s.lineage.owner && r.SessionID != "" {
+		s.lineage.nextBegan = cmp.Or(s.lineage.nextBegan, r.Timestamp)
 	}
 	if r.Operation != "enqueue" || !r.Content.Text.HasPrefix(notificationNotice) {
 		return jsonl.Ignored(r.Type)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/enrich"
+	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
 )
@@ -18,6 +19,8 @@ type session struct {
 	file source.File
 	// folder has the side files. It need not exist.
 	folder source.File
+	// follows is set if the file begins with another session, for which it may be named.
+	follows bool
 
 	// byAgent has each subagent's latest task. The earliest releases give
 	// subagents no id, so their records are found through byRecord.
@@ -30,15 +33,47 @@ type session struct {
 	total       closingTotal
 }
 
-func loadSession(ctx context.Context, env *source.Env, file source.File, id identity) (*enrich.Side, error) {
-	s := &session{
+func newSession(env *source.Env, file source.File) *session {
+	return &session{
 		conversation: newConversation(env, false), file: file,
 		byAgent: map[string]*thread{}, byRecord: map[string]*thread{},
 		metas: map[string]*childMeta{}, shapes: map[string]*shape{},
 	}
-	if err := s.read(ctx, file, ""); err != nil {
+}
+
+func loadSession(ctx context.Context, env *source.Env, file source.File, id identity) (*enrich.Side, error) {
+	all := []*session{newSession(env, file)}
+	err := jsonl.Read(ctx, env, file, func(r *record, at diag.Pos) jsonl.Verdict {
+		s := all[len(all)-1]
+		if began := s.lineage.nextBegan; s.lineage.endsBefore(r) {
+			s = newSession(env, file)
+			s.follows, s.lineage.began, all = true, began, append(all, s)
+		}
+		return s.take(r, at)
+	})
+	if err != nil {
 		return nil, err
 	}
+	side, err := all[0].finish(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range all[1:] {
+		if len(s.main.run.Steps) == 0 {
+			continue
+		}
+		next, err := s.finish(ctx, identity{})
+		if err != nil {
+			return nil, err
+		}
+		side.Following = append(side.Following, next)
+	}
+	return side, nil
+}
+
+// finish reads the side files, and completes the run.
+func (s *session) finish(ctx context.Context, id identity) (*enrich.Side, error) {
+	env, file := s.env, s.file
 	sessionID := cmp.Or(s.lineage.owner, id.session)
 	s.main.markCopied(s.lineage.copiedSteps(s.main.run.Steps))
 	s.main.run.ForkedFrom = cmp.Or(s.lineage.origin, s.lineage.previous)

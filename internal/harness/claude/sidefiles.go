@@ -25,7 +25,7 @@ const (
 // cannot be read is reported, and costs only itself.
 func (s *session) readSideFiles(ctx context.Context, sessionID string) {
 	project := s.file.Dir().Confined()
-	if s.folder = project.Join(stem(s.file.Base())); !s.folder.IsDir() && sessionID != "" {
+	if s.folder = project.Join(stem(s.file.Base())); (s.follows || !s.folder.IsDir()) && sessionID != "" {
 		s.folder = project.Join(sessionID)
 	}
 	files := besideChildren(ctx, s.env, project)[sessionID]
@@ -56,7 +56,10 @@ func isChildFile(name string) bool {
 
 func (s *session) readChild(ctx context.Context, file source.File) {
 	agent := cmp.Or(strings.TrimPrefix(stem(file.Base()), childPrefix), "agent")
-	s.reportUnreadable(s.read(ctx, file, agent))
+	s.reportUnreadable(jsonl.Read(ctx, s.env, file, func(r *record, at diag.Pos) jsonl.Verdict {
+		r.IsSidechain, r.AgentID = true, agent
+		return s.take(r, at)
+	}))
 	s.readMeta(ctx, file, agent)
 }
 

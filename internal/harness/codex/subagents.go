@@ -18,28 +18,45 @@ type family struct {
 	store *store
 	// reading holds every thread that has been met, and is true for those whose children are being read.
 	reading map[string]bool
+	// appended holds the threads that follow the first in its file, and appendedTo their ids by parent.
+	appended   map[string]*thread
+	appendedTo map[string][]string
 }
 
 func load(ctx context.Context, env *source.Env, root rollout) (*enrich.Side, error) {
 	f := &family{env: env, store: storeOf(env, root.file), reading: map[string]bool{}}
+	f.appended, f.appendedTo = map[string]*thread{}, map[string][]string{}
 	files := []rollout{root}
 	if !root.revision.IsZero() {
 		earlier := slices.DeleteFunc(f.store.files(ctx, env, root.id), func(other rollout) bool { return !other.revision.Before(root.revision) })
 		files = append(earlier, root)
 	}
-	t, err := f.read(ctx, files)
+	threads, err := readThreads(ctx, env, files)
 	if err != nil {
 		return nil, err
 	}
-	side := &enrich.Side{Run: t.run}
-	side.Refine = func(transcripts []*enrich.Side) { t.prepareJoin(side, transcripts) }
-	return side, nil
+	for _, t := range threads[1:] {
+		f.appended[t.run.ID], f.appendedTo[t.parent] = t, append(f.appendedTo[t.parent], t.run.ID)
+	}
+	side := f.side(ctx, threads[0])
+	for _, t := range threads[1:] {
+		if _, met := f.reading[t.run.ID]; !met {
+			side.Following = append(side.Following, f.side(ctx, t))
+		}
+	}
+	return side, ctx.Err()
 }
 
-func (f *family) read(ctx context.Context, files []rollout) (*thread, error) {
-	t, err := readThread(ctx, f.env, files)
-	if err != nil || t.run.ID == "" {
-		return t, err
+func (f *family) side(ctx context.Context, t *thread) *enrich.Side {
+	f.attachChildren(ctx, t)
+	side := &enrich.Side{Run: t.run}
+	side.Refine = func(transcripts []*enrich.Side) { t.prepareJoin(side, transcripts) }
+	return side
+}
+
+func (f *family) attachChildren(ctx context.Context, t *thread) {
+	if t.run.ID == "" {
+		return
 	}
 	f.reading[t.run.ID] = true
 	defer func() { f.reading[t.run.ID] = false }()
@@ -48,12 +65,11 @@ func (f *family) read(ctx context.Context, files []rollout) (*thread, error) {
 	for _, id := range spawned {
 		f.attach(ctx, t, id, givers[id])
 	}
-	for _, id := range f.store.children(ctx, f.env, t.run.ID, t.now) {
+	for _, id := range append(f.store.children(ctx, f.env, t.run.ID, t.now), f.appendedTo[t.run.ID]...) {
 		if !slices.Contains(spawned, id) {
 			f.attach(ctx, t, id, givers[id])
 		}
 	}
-	return t, ctx.Err()
 }
 
 // delegations returns the threads that this one started, and the calls that gave each thread a task.
@@ -83,16 +99,11 @@ func (f *family) attach(ctx context.Context, parent *thread, id string, givers [
 		}
 		return
 	}
-	files := f.store.files(ctx, f.env, id)
-	if len(files) == 0 {
-		f.env.Log.Add(diag.MissingFile, at, "the rollout of the subagent %s is neither beside this file nor in its sessions folder", id)
+	child := f.child(ctx, id, at)
+	if child == nil {
 		return
 	}
-	child, err := f.read(ctx, files)
-	if err != nil {
-		f.env.Log.Add(diag.MissingFile, at, "the rollout of the subagent %s cannot be read: %v", id, err)
-		return
-	}
+	f.attachChildren(ctx, child)
 	for _, next := range child.tasks(givers) {
 		switch {
 		case len(next.run.Steps) == 0:
@@ -102,6 +113,27 @@ func (f *family) attach(ctx context.Context, parent *thread, id string, givers [
 			next.giver.Children = append(next.giver.Children, next.run)
 		}
 	}
+}
+
+// child returns a subagent's thread, or reports why it cannot.
+func (f *family) child(ctx context.Context, id string, at diag.Pos) *thread {
+	if t := f.appended[id]; t != nil {
+		return t
+	}
+	files := f.store.files(ctx, f.env, id)
+	if len(files) == 0 {
+		f.env.Log.Add(diag.MissingFile, at, "the rollout of the subagent %s is neither beside this file nor in its sessions folder", id)
+		return nil
+	}
+	threads, err := readThreads(ctx, f.env, files)
+	if err != nil {
+		f.env.Log.Add(diag.MissingFile, at, "the rollout of the subagent %s cannot be read: %v", id, err)
+		return nil
+	}
+	for _, other := range threads[1:] {
+		f.env.Log.Add(diag.DamagedRecord, other.file.At(0), "left out the session %s, which follows a subagent's in this file", other.run.ID)
+	}
+	return threads[0]
 }
 
 // task is the part of a subagent's thread that one call asked for.

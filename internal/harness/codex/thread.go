@@ -28,6 +28,8 @@ type thread struct {
 	// model, provider and cwd are the settings in force.
 	model, provider, cwd string
 	isSubagent           bool
+	// parent is the thread whose subagent this one is, where the header names it.
+	parent string
 	// unwrapped is set for the earliest rollouts, which have no events and no times.
 	unwrapped bool
 	// withdrawn holds the steps that turned out to be part of another.
@@ -40,28 +42,46 @@ type thread struct {
 	calls     calls
 }
 
-func readThread(ctx context.Context, env *source.Env, files []rollout) (*thread, error) {
-	newest := files[len(files)-1]
-	t := &thread{
-		env: env, file: newest.file, unwrapped: newest.unwrapped,
-		run:       &trace.Run{ID: newest.id, SessionID: newest.id, Agent: trace.Agent{Name: agentName}},
+func newThread(env *source.Env, from rollout) *thread {
+	return &thread{
+		env: env, file: from.file, unwrapped: from.unwrapped,
+		run:       &trace.Run{ID: from.id, SessionID: from.id, Agent: trace.Agent{Name: agentName}},
 		withdrawn: map[*trace.Step]bool{},
 		turns:     turns{all: []*turn{{}}},
 		calls:     newCalls(),
 	}
+}
+
+// readThreads returns the thread of some rollouts, and then any that were appended to them.
+func readThreads(ctx context.Context, env *source.Env, files []rollout) ([]*thread, error) {
+	threads := []*thread{newThread(env, files[len(files)-1])}
 	for _, next := range files {
+		t := threads[0]
 		var err error
 		if next.unwrapped {
 			err = jsonl.Read(ctx, env, next.file, t.takeUnwrapped)
 		} else {
-			err = jsonl.Read(ctx, env, next.file, t.take)
+			err = jsonl.Read(ctx, env, next.file, func(r *record, at diag.Pos) jsonl.Verdict {
+				if t.endsBefore(r) {
+					t = newThread(env, rollout{file: next.file, id: r.Payload.ID})
+					threads = append(threads, t)
+				}
+				return t.take(r, at)
+			})
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	t.finish()
-	return t, nil
+	for _, t := range threads {
+		t.finish()
+	}
+	return threads, nil
+}
+
+// endsBefore reports the header of another thread. A copy of a parent's comes before any step.
+func (t *thread) endsBefore(r *record) bool {
+	return r.Type == "session_meta" && r.Payload.ID != "" && r.Payload.ID != t.run.ID && len(t.run.Steps) > 0
 }
 
 func (t *thread) take(r *record, at diag.Pos) jsonl.Verdict {
@@ -120,21 +140,16 @@ func (t *thread) takeUnwrapped(p *payload, at diag.Pos) jsonl.Verdict {
 
 func (t *thread) takeHeader(p *payload) jsonl.Verdict {
 	const name = "session_meta"
-	switch {
-	case p.ID == t.run.ID || p.ID == "":
-	case len(t.run.Steps) == 0:
+	if p.ID != t.run.ID && p.ID != "" {
 		// A copy of the parent's records, which the first header did not announce.
 		t.inherited = inheritance{active: true, born: uuidTime(t.run.ID)}
 		return jsonl.Ignored("inherited history")
-	default:
-		t.inherited = inheritanceOf(p)
-		return jsonl.Damaged(name, "it begins another session, "+p.ID+", whose work is now in this run; split the file here")
 	}
 	if p.HistoryBase != nil {
 		t.turns.revert(p.HistoryBase.End)
 	}
-	t.inherited = inheritanceOf(p)
-	t.cwd, t.provider, t.isSubagent = native.LocalPath(p.Cwd), p.Provider, p.parent() != "" || !p.Source.Value.Subagent.Text.IsZero()
+	t.inherited, t.parent = inheritanceOf(p), p.parent()
+	t.cwd, t.provider, t.isSubagent = native.LocalPath(p.Cwd), p.Provider, t.parent != "" || !p.Source.Value.Subagent.Text.IsZero()
 	t.ledger.startsMidway = t.isSubagent || p.ForkedFrom != "" || p.HistoryBase != nil
 
 	subagent := p.Source.Value.Subagent

@@ -79,7 +79,7 @@ func (v *invocation) nameModel(model string) {
 func (v *invocation) account(incomplete bool, at diag.Pos) {
 	run := v.run
 	total, summed := run.Reported.Usage, run.Spend().Usage
-	if total.IsZero() {
+	if total.IsZero() && (v.bounded || v.last == nil || run.Outcome == trace.Failed) {
 		return
 	}
 	if summed.IsZero() {

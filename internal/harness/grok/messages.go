@@ -89,7 +89,7 @@ func (v *invocation) takeResponse(m *message, at diag.Pos) {
 		v.text, v.thought = append(v.text, part.Text), append(v.thought, part.Thinking)
 	}
 	request := v.endResponse().Request
-	request.Usage = m.Usage.usage()
+	request.Usage, v.bounded = m.Usage.usage(), true
 	// Subagents' responses carry the main agent's model, whichever they used.
 	if !v.mixed {
 		request.Model = m.Model

@@ -30,15 +30,32 @@ type loader struct {
 	env *source.Env
 	// loaded holds the ids read so far, so that a loop ends.
 	loaded map[string]bool
+	// appended holds, by session, the events of a file that is outside its folder and may have several.
+	appended map[string][]*event
 }
 
 func load(ctx context.Context, env *source.Env, file source.File, id string) (*enrich.Side, error) {
 	l := &loader{env: env, loaded: map[string]bool{}}
-	s, err := l.session(ctx, file, id)
+	events, err := readUpdates(ctx, env, file)
 	if err != nil {
 		return nil, err
 	}
-	s.run.Source = file.Name
+	if inFolder(file) {
+		return l.session(ctx, file, id, events).side(), ctx.Err()
+	}
+	parted, others := bySession(events, id)
+	l.appended = parted
+	side := l.session(ctx, file, id, parted[id]).side()
+	for _, other := range others {
+		if !l.loaded[other] {
+			side.Following = append(side.Following, l.session(ctx, file, other, parted[other]).side())
+		}
+	}
+	return side, ctx.Err()
+}
+
+func (s *session) side() *enrich.Side {
+	s.run.Source = s.file.Name
 	s.settle()
 	s.report()
 	side := &enrich.Side{Run: s.run, Marks: map[string]*trace.Step{}, UnattributedByTurn: s.unattributed, Refine: s.refine}
@@ -50,15 +67,11 @@ func load(ctx context.Context, env *source.Env, file source.File, id string) (*e
 			side.Marks[turn.failure] = turn.steps[0]
 		}
 	}
-	return side, ctx.Err()
+	return side
 }
 
-func (l *loader) session(ctx context.Context, file source.File, id string) (*session, error) {
+func (l *loader) session(ctx context.Context, file source.File, id string, events []*event) *session {
 	l.loaded[id] = true
-	events, err := readUpdates(ctx, l.env, file)
-	if err != nil {
-		return nil, err
-	}
 	s := &session{
 		run:          &trace.Run{ID: id, SessionID: id, Agent: trace.Agent{Name: agentName}},
 		unattributed: map[int]trace.Spend{},
@@ -73,7 +86,7 @@ func (l *loader) session(ctx context.Context, file source.File, id string) (*ses
 	}
 	s.assemble(historian.before)
 	l.subagents(ctx, s)
-	return s, nil
+	return s
 }
 
 // optional reads a side file that the trace can do without.

@@ -124,6 +124,14 @@ func TestFirstRequestFails(t *testing.T) {
 		request error`)
 }
 
+func TestStdoutWithoutUsageLinesClaimsNoRequests(t *testing.T) {
+	ht.CheckOutline(t, read(t, ht.WriteLines(t, t.TempDir(), "stdout.jsonl",
+		`{"type":"text","data":"Looking. "}`, `{"type":"text","data":"Done."}`,
+		`{"type":"end","stopReason":"EndTurn","sessionId":"s","requestId":"r"}`)), `
+		run completed
+		request "Looking. Done." unbounded`)
+}
+
 // updates writes a session of bare notifications, a millisecond apart, each in a response of its own.
 func updates(t testing.TB, members ...string) string {
 	t.Helper()

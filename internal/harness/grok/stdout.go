@@ -56,6 +56,8 @@ type invocation struct {
 	messages   bool
 	background bool
 	closed     bool
+	// bounded is set once a record has ended a response. Early releases print none.
+	bounded bool
 	// firstSpawn is the number of steps before a subagent could have printed one.
 	firstSpawn int
 }
@@ -69,6 +71,7 @@ type printed struct {
 
 func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*enrich.Side, error) {
 	var sides []*enrich.Side
+	var previous string
 	current, begun := newInvocation(env, file), false
 	next := func() {
 		if begun {
@@ -77,7 +80,9 @@ func readTranscript(ctx context.Context, env *source.Env, file source.File) ([]*
 		}
 	}
 	err := jsonl.Read(ctx, env, file, func(record *line, at diag.Pos) jsonl.Verdict {
-		if record.Type == "system" && record.Subtype == "init" {
+		// A process begins by listing its commands twice, and then lists them once in each response.
+		relisted := record.Type == "available_commands" && previous == record.Type
+		if previous = record.Type; record.Type == "system" && record.Subtype == "init" || relisted && current.awaitsResult() {
 			next()
 		}
 		verdict, known := current.take(record, at)
@@ -110,6 +115,7 @@ func (v *invocation) take(record *line, at diag.Pos) (verdict jsonl.Verdict, kno
 		v.thought = append(v.thought, record.Data)
 	case "usage":
 		request := v.endResponse().Request
+		v.bounded = true
 		if arrived := v.file.Arrived(at.Line); !arrived.IsZero() {
 			v.last.Interval = trace.Interval{End: arrived, Inferred: true}
 		}
@@ -191,6 +197,11 @@ func (v *invocation) endCall(r *result, at diag.Pos) {
 			v.side.Related = append(v.side.Related, id)
 		}
 	}
+}
+
+// awaitsResult reports whether the process could not have begun another request.
+func (v *invocation) awaitsResult() bool {
+	return v.last != nil && !v.mixed && slices.ContainsFunc(v.last.Request.Calls, func(call *trace.Call) bool { return call.Result == nil })
 }
 
 func (v *invocation) responding() bool {

@@ -44,18 +44,22 @@ func (l *loader) subagent(ctx context.Context, parent *session, child *spawn) *s
 		l.env.Log.Add(diag.LinkLoop, at, "session %q is already part of this run, and was not read again as a subagent", child.id)
 		return nil
 	}
+	if events := l.appended[child.id]; events != nil {
+		return l.session(ctx, parent.file, child.id, events)
+	}
 	sessions, _ := storeOf(l.env, parent.file.Dir())
 	folder, ok := sessions.folders[child.id]
 	if !ok {
 		l.env.Log.Add(diag.MissingFile, at, "the folder of subagent %q is absent; it belongs beside its parent's, under sessions/", child.id)
 		return nil
 	}
-	s, err := l.session(ctx, member(folder, updatesFile), child.id)
+	file := member(folder, updatesFile)
+	events, err := readUpdates(ctx, l.env, file)
 	if err != nil {
 		l.env.Log.Add(diag.MissingFile, at, "left out a subagent: %v", err)
 		return nil
 	}
-	return s
+	return l.session(ctx, file, child.id, events)
 }
 
 // task is what a spawning call and its child share, besides the result that a kill can lose.

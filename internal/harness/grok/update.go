@@ -88,8 +88,8 @@ type notice struct {
 
 // event is an update, reduced to what the trace needs of it.
 type event struct {
-	kind string
-	at   time.Time
+	kind, session string
+	at            time.Time
 	// coarse is set when the time is only that of writing.
 	coarse bool
 	line   int
@@ -120,7 +120,7 @@ func readUpdates(ctx context.Context, env *source.Env, file source.File) ([]*eve
 			return jsonl.Damaged("update", "it has no params.update")
 		}
 		e := &event{
-			kind: n.Update.Type, at: native.Millis(n.Meta.Time), line: at.Line, copied: n.copied(),
+			kind: n.Update.Type, session: n.SessionID, at: native.Millis(n.Meta.Time), line: at.Line, copied: n.copied(),
 			promptID: n.Meta.PromptID, stream: native.Millis(n.Meta.StreamStart),
 		}
 		if written := native.Millis(record.Written * 1000); e.at.IsZero() {
@@ -137,6 +137,20 @@ func readUpdates(ctx context.Context, env *source.Env, file source.File) ([]*eve
 	})
 	slices.SortStableFunc(events, func(a, b *event) int { return a.at.Compare(b.at) })
 	return events, err
+}
+
+// bySession parts the events of a file in which several sessions were concatenated.
+// It returns the ids of those besides the first, in order of time.
+func bySession(events []*event, first string) (parted map[string][]*event, others []string) {
+	parted = map[string][]*event{}
+	for _, e := range events {
+		id := cmp.Or(e.session, first)
+		if parted[id] == nil && id != first {
+			others = append(others, id)
+		}
+		parted[id] = append(parted[id], e)
+	}
+	return parted, others
 }
 
 // copied reports whether the event's id, "<session>-<n>", names another session.

@@ -38,11 +38,11 @@ type exportFile struct {
 }
 
 func indexExport(ctx context.Context, env *source.Env, file source.File) (sessions []format.Session, _ error) {
-	attempt, listed := env.Fork(), map[string]bool{"": true}
+	attempt, listed, nameless := env.Fork(), map[string]bool{"": true}, false
 	err := jsonl.Read(ctx, attempt, file, func(header *exportHeader, _ diag.Pos) jsonl.Verdict {
 		id := header.Info.SessionID
 		if header.Messages {
-			id = header.Info.ID
+			id, nameless = header.Info.ID, header.Info.ID == ""
 		}
 		if !listed[id] {
 			first := len(sessions) == 0
@@ -70,6 +70,9 @@ func indexExport(ctx context.Context, env *source.Env, file source.File) (sessio
 			return nil, file.Errorf("%s", found.Message)
 		}
 	}
+	if nameless {
+		return nil, file.Errorf("the export names no session in info.id; export the session again")
+	}
 	return nil, file.Errorf("it is not an OpenCode database, session file or export")
 }
 
@@ -88,7 +91,7 @@ func loadExport(ctx context.Context, env *source.Env, file source.File, id strin
 		return nil, err
 	}
 	if all.sessions[id] == nil {
-		return nil, file.Errorf("session %s is no longer in the file", id)
+		return nil, file.Errorf("the export of session %s has no list of messages; export the session again", id)
 	}
 	if first {
 		env.Log.Merge(all.report)
