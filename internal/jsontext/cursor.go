@@ -93,6 +93,19 @@ func (c *Cursor) More(closer byte) bool {
 
 // Key reads a member's name and its colon. The name is as it was written.
 func (c *Cursor) Key() (escaped []byte, plain bool) {
+	// Nearly every name is short, plain ASCII, and has no space around it.
+	if rest := c.data[c.at:]; len(rest) > 33 && rest[0] == '"' {
+		for at := 1; at <= 25; at += 8 {
+			word := binary.LittleEndian.Uint64(rest[at : at+8])
+			if found := stops(word) | word&highBits; found != 0 {
+				if at += bits.TrailingZeros64(found) / 8; rest[at] != '"' || rest[at+1] != ':' {
+					break
+				}
+				c.at += at + 2
+				return rest[1:at], true
+			}
+		}
+	}
 	if c.Peek() != '"' {
 		c.fail()
 		return nil, true
@@ -132,7 +145,17 @@ func (c *Cursor) String() ([]byte, Spelling) {
 	data, start := c.data, c.at+1
 	spelling, seen := Plain, uint64(0)
 	for at := start; ; {
-		at, seen = nextStop(data, at, seen)
+		for ; at+8 <= len(data); at += 8 {
+			word := binary.LittleEndian.Uint64(data[at : at+8])
+			seen |= word
+			if found := stops(word); found != 0 {
+				at += bits.TrailingZeros64(found) / 8
+				break
+			}
+		}
+		for ; at < len(data) && data[at] >= ' ' && data[at] != '"' && data[at] != '\\'; at++ {
+			seen |= uint64(data[at])
+		}
 		switch {
 		case at >= len(data) || data[at] < ' ':
 			c.fail()
@@ -154,25 +177,6 @@ func (c *Cursor) String() ([]byte, Spelling) {
 			at, spelling = at+size, Untidy
 		}
 	}
-}
-
-// nextStop finds the next byte that [stops] marks, and adds the bits of what it read to seen.
-func nextStop(data []byte, at int, seen uint64) (int, uint64) {
-	for ; at+16 <= len(data); at += 16 {
-		words := data[at : at+16]
-		first, second := binary.LittleEndian.Uint64(words), binary.LittleEndian.Uint64(words[8:])
-		seen |= first | second
-		if found := stops(first); found != 0 {
-			return at + bits.TrailingZeros64(found)/8, seen
-		}
-		if found := stops(second); found != 0 {
-			return at + 8 + bits.TrailingZeros64(found)/8, seen
-		}
-	}
-	for ; at < len(data) && data[at] >= ' ' && data[at] != '"' && data[at] != '\\'; at++ {
-		seen |= uint64(data[at])
-	}
-	return at, seen
 }
 
 // Raw reads any value, and reports whether it is compact and canonical.

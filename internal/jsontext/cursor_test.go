@@ -17,6 +17,7 @@ func FuzzCompact(f *testing.F) {
 		``, ` `, `{}`, `[ ]`, `{"a":[1,-0.5e+3,true,false,null,{"b":"c"}]}`, `{"a":1,}`, `[1,]`, `[,1]`, `{"a"}`, `{"a":}`, `{1:2}`, `[}`,
 		`01`, `-`, `1.`, `1e`, `.5`, `+1`, `tru`, `nul`, `1 2`, "1\x00", `"`, `"\`, `"\q"`, `"\u12"`, `"\u+123"`, `"\u1_23"`, `"\/\u00e9\ud83d\ude00\ud800"`,
 		"\"a\tb\"", "\"\xff\xc3\"", `"0123456789abcde\"0123456789abcdef é !#[]"`, "\"0123456789abcdefghijklm\x1fnopqrstuvwxyz0123456789\"",
+		`{"short":1,"spaced" :2,"é":3,"e\u0073c":4,"a name that is longer than four words":5,"last":"padding, so that all are far from the end"}`,
 		strings.Repeat("[", 10000) + strings.Repeat("]", 10000), strings.Repeat("[", 10001) + strings.Repeat("]", 10001),
 	} {
 		f.Add([]byte(seed))
