@@ -219,7 +219,7 @@ func (b *batch) read(ctx context.Context, job discover.Job, results chan<- resul
 		}
 	}
 	err := job.Each(ctx, b.env, func(run *trace.Run) error {
-		if !b.hasID(job, run) {
+		if !b.hasID(run) {
 			return nil
 		}
 		if !b.Shard.hasRun(job, run) {

@@ -100,6 +100,8 @@ func pickSession(jobs []discover.Job, prefix string) ([]discover.Job, error) {
 		return jobs, nil
 	}
 	exact := slices.ContainsFunc(jobs, func(job discover.Job) bool { return job.SessionID == prefix })
+	// A file that was named may have the session after its first, as when several were concatenated.
+	elsewhere := !slices.ContainsFunc(jobs, func(job discover.Job) bool { return strings.HasPrefix(job.SessionID, prefix) })
 	var ids []string
 	jobs = slices.DeleteFunc(jobs, func(job discover.Job) bool {
 		if exact {
@@ -109,7 +111,7 @@ func pickSession(jobs []discover.Job, prefix string) ([]discover.Job, error) {
 			ids = append(ids, job.SessionID)
 			return false
 		}
-		return job.SessionID != ""
+		return job.SessionID != "" && (!elsewhere || !job.Named || len(jobs) > 1)
 	})
 	if len(ids) > 1 {
 		return nil, fmt.Errorf("%d sessions have an id that begins with %q, such as %s and %s; give more of it", len(ids), prefix, ids[0], ids[1])
@@ -117,10 +119,8 @@ func pickSession(jobs []discover.Job, prefix string) ([]discover.Job, error) {
 	return jobs, nil
 }
 
-func (b *batch) hasID(job discover.Job, run *trace.Run) bool {
-	return slices.ContainsFunc([]string{job.SessionID, run.SessionID, run.ID}, func(id string) bool {
-		return strings.HasPrefix(id, b.SessionID)
-	})
+func (b *batch) hasID(run *trace.Run) bool {
+	return strings.HasPrefix(run.SessionID, b.SessionID) || strings.HasPrefix(run.ID, b.SessionID)
 }
 
 // wanted leaves out the jobs that need not be read.

@@ -20,13 +20,13 @@ const (
 	TotalMismatch  Code = "total-mismatch"
 	UnpairedCall   Code = "unpaired-call"
 
-	MixedAgents   Code = "mixed-agents"
 	PartialResult Code = "partial-result"
 	NoActivity    Code = "no-activity"
 
 	Noise           Code = "noise"
 	MissingDetail   Code = "missing-detail"
 	NoBoundaries    Code = "no-boundaries"
+	MixedAgents     Code = "mixed-agents"
 	UsageUnrecorded Code = "usage-unrecorded"
 	UsageAssumed    Code = "usage-assumed"
 	HarnessNotice   Code = "harness-notice"
@@ -59,13 +59,13 @@ var Codes = []Definition{
 	{TotalMismatch, trace.Fault, "The requests do not add up to the harness's own total of the same scope."},
 	{UnpairedCall, trace.Fault, "A call in the transcript is not in the session. It was kept as printed."},
 
-	{MixedAgents, trace.Warning, "The transcript mixes subagents' events in untagged. Only the session can tell them apart."},
 	{PartialResult, trace.Warning, "An eval runner left an unfinished result."},
 	{NoActivity, trace.Warning, "A trace has no model request, tool call or agent, so it gave no run."},
 
 	{Noise, trace.Note, "A line is not JSON, such as a banner or a log line. It was skipped."},
 	{MissingDetail, trace.Note, "An optional side file, such as a log or spilled output, is absent, so the trace has less detail."},
 	{NoBoundaries, trace.Note, "The input does not show where one model request ends and the next begins."},
+	{MixedAgents, trace.Note, "The transcript mixes subagents' events in untagged. Only the session can tell them apart."},
 	{UsageUnrecorded, trace.Note, "The harness recorded no usage, or only a placeholder, for a request."},
 	{UsageAssumed, trace.Note, "What the token counts include depends on a version that the input does not show, so the likeliest was assumed."},
 	{HarnessNotice, trace.Note, "The harness printed a warning or retried a request."},

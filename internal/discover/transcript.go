@@ -116,11 +116,7 @@ type group struct {
 
 func (g *group) job(scope enrich.Scope) Job {
 	job := Job{Read: func(ctx context.Context, env *source.Env, emit func(*trace.Run) error) error {
-		run, err := g.read(ctx, env, scope)
-		if err != nil {
-			return err
-		}
-		return emit(run)
+		return g.read(ctx, env, scope, emit)
 	}}
 	if len(g.transcripts) > 0 {
 		first := g.transcripts[0]
@@ -138,10 +134,10 @@ func (g *group) job(scope enrich.Scope) Job {
 	return job
 }
 
-func (g *group) read(ctx context.Context, env *source.Env, scope enrich.Scope) (*trace.Run, error) {
+func (g *group) read(ctx context.Context, env *source.Env, scope enrich.Scope, emit func(*trace.Run) error) error {
 	sides, printed, err := takeAll(ctx, env, g.transcripts)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if g.session == nil {
 		env.Log.Merge(printed.Take())
@@ -149,19 +145,26 @@ func (g *group) read(ctx context.Context, env *source.Env, scope enrich.Scope) (
 			env.Log.Add(diag.MissingFile, orphan.File.At(0),
 				"left out this subagent's session, because its parent's is absent; --session-id %s reads it alone", orphan.ID)
 		}
-		return enrich.Concat(sides), nil
+		return emit(enrich.Concat(sides))
 	}
 	if len(sides) > 0 {
 		env = unskimmed(env)
 	}
 	recorded, err := g.session.Load(ctx, env)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if len(sides) == 0 {
-		return recorded.Run, nil
+	run, following := recorded.Run, recorded.Following
+	if len(sides) > 0 {
+		printed.Withdraw(enrich.Remedied...)
+		env.Log.Merge(printed.Take())
+		if run = enrich.Join(recorded, sides, scope, env.Log); scope == enrich.CoveredTurns {
+			following = nil
+		}
 	}
-	printed.Withdraw(enrich.Remedied...)
-	env.Log.Merge(printed.Take())
-	return enrich.Join(recorded, sides, scope, env.Log), nil
+	err = emit(run)
+	for ; err == nil && len(following) > 0; following = following[1:] {
+		err = emit(following[0].Run)
+	}
+	return err
 }
