@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/discover"
 	"github.com/tracectl/tracectl/internal/evalrun"
+	"github.com/tracectl/tracectl/internal/formats"
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
@@ -19,11 +19,8 @@ import (
 
 // Options say how to read what a command left. The zero value suits all four harnesses.
 type Options struct {
-	// From names the harness, which is otherwise told by what it prints.
-	From string
 	// Rollout is where the session is, if not where the command's environment says.
 	Rollout string
-	Limits  source.Limits
 }
 
 // Result is what became of a command that ran.
@@ -39,7 +36,7 @@ type Result struct {
 // Run runs a command to its end and traces it. If ctx ends first, the command
 // is stopped and still traced. An error means that the command never ran.
 func Run(ctx context.Context, command Command, options Options) (*Result, error) {
-	env := source.NewEnv(options.Limits)
+	env := source.NewEnv(source.Limits{})
 	defer env.Temp.Close()
 	printed := newTape(env.Temp)
 	ran, err := execute(ctx, command, printed.add)
@@ -51,7 +48,7 @@ func Run(ctx context.Context, command Command, options Options) (*Result, error)
 	if tapeErr != nil {
 		return result, nil
 	}
-	finder := &discover.Finder{Env: env, From: options.From}
+	finder := &discover.Finder{Env: env}
 	result.Runs, result.Err = read(context.WithoutCancel(ctx), finder, command.rollout(options.Rollout), transcript)
 	for i, run := range result.Runs {
 		ran.describe(run, i == 0, i == len(result.Runs)-1)
@@ -63,13 +60,10 @@ func Run(ctx context.Context, command Command, options Options) (*Result, error)
 func read(ctx context.Context, finder *discover.Finder, rollout discover.Rollout, transcript source.File) (all []*trace.Run, failures error) {
 	enriched, lost := map[string]bool{}, false
 	for _, job := range finder.Enrich(ctx, rollout, transcript).Jobs {
-		runs, err := job.Runs(ctx, finder.Env)
-		switch {
-		case len(runs) > 0:
+		// What is wrong with the transcript itself comes up again below.
+		if runs, _ := job.Runs(ctx, finder.Env); len(runs) > 0 {
 			all, enriched[job.SessionID] = append(all, runs...), true
-		case job.Kind == "" && !errors.Is(err, discover.ErrNoSession):
-			return nil, explain(transcript, err)
-		default:
+		} else {
 			lost = true
 		}
 	}
@@ -77,6 +71,9 @@ func read(ctx context.Context, finder *discover.Finder, rollout discover.Rollout
 		return all, nil
 	}
 	for _, job := range finder.Find(ctx, transcript).Jobs {
+		if formats.Harness(job.Kind) == nil {
+			return all, untraceable(transcript)
+		}
 		if enriched[job.SessionID] {
 			continue
 		}
@@ -92,13 +89,13 @@ func read(ctx context.Context, finder *discover.Finder, rollout discover.Rollout
 	return all, failures
 }
 
-// explain says how to make a harness print what can be traced.
-func explain(transcript source.File, cause error) error {
+// untraceable says how to make a harness print what can be traced.
+func untraceable(transcript source.File) error {
 	if info, err := transcript.Stat(); err == nil && info.Size() == 0 {
 		return errors.New("the command printed nothing")
 	}
-	return fmt.Errorf("%w\nIt must print the output of codex exec --json, claude -p --output-format stream-json --verbose, "+
-		"opencode run --format json or grok -p PROMPT --output-format streaming-json", cause)
+	return errors.New("the command printed no agent's JSON output; run codex exec --json, claude -p --output-format stream-json --verbose, " +
+		"opencode run --format json or grok -p PROMPT --output-format streaming-json")
 }
 
 // describe puts the process's phases and exit around a run. Of several runs,
