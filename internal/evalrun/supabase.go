@@ -10,6 +10,7 @@ import (
 	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/discover"
 	"github.com/tracectl/tracectl/internal/format"
+	"github.com/tracectl/tracectl/internal/formats"
 	"github.com/tracectl/tracectl/internal/jsonl"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
@@ -97,6 +98,10 @@ func (s *supabaseRun) readAll(ctx context.Context) (*trace.Run, error) {
 	}
 
 	if run == nil {
+		if from := s.finder.From; from != "" && formats.Harness(from) == nil && len(result.Transcript) > 0 {
+			// The result's own transcript is in none of the trace formats.
+			return nil, discover.UnselectedError{"supabase/evals": 1}
+		}
 		if err := s.selectAgent(cmp.Or(result.Display.Agent, "unknown")); err != nil {
 			return nil, err
 		}

@@ -138,6 +138,9 @@ func TestSupabaseTranscriptStandsInForTheArchive(t *testing.T) {
 		t.Errorf("the call is %+v", call)
 	}
 	checkSurvives(t, run)
+	if runs, failures := readAll(t, root, "atif"); len(runs) > 0 || len(failures) != 1 || !strings.Contains(failures[0], "files of supabase/evals") {
+		t.Errorf("--from atif gave %d runs and %q", len(runs), failures)
+	}
 
 	put(filepath.Join(root, "rls/run-1/result.json"), strings.Replace(ownTranscript, `"agentPromptAt": 1001000,`, "", 1))
 	checkTree(t, readOne(t, root, ""), origin, "rls 0.000..20.000", "task 0.000..12.000", "teardown 12.000..20.000", "passed scorer 20.000..20.000")
