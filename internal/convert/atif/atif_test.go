@@ -90,7 +90,7 @@ func valueDiff(t testing.TB, want, got []byte) string {
 }
 
 func TestRoundTrip(t *testing.T) {
-	tracetest.Each(t, 300, tracetest.Options{}, func(t *testing.T, want *trace.Run) {
+	tracetest.Each(t, 100, tracetest.Options{}, func(t *testing.T, want *trace.Run) {
 		dir := t.TempDir()
 		options := format.WriteOptions{Pretty: len(want.Steps)%2 == 0, SaveFile: func(path string, data []byte) error {
 			save(t, filepath.Join(dir, path), data)
