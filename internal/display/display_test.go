@@ -91,3 +91,9 @@ func TestTarget(t *testing.T) {
 		}
 	}
 }
+
+func TestHugeScoreStaysShortAndFinite(t *testing.T) {
+	if got := Score(trace.Some(-1e308)); got != "-1e+308" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -137,5 +137,8 @@ func Score(value trace.Optional[float64]) string {
 	if !value.Known {
 		return "none"
 	}
+	if math.Abs(value.Value) >= 1e15 {
+		return strconv.FormatFloat(value.Value, 'g', 4, 64)
+	}
 	return strconv.FormatFloat(math.Round(value.Value*1000)/1000, 'f', -1, 64)
 }

@@ -71,12 +71,16 @@ func activeIn(window Window, root *trace.Run) bool {
 	return root.Extent().Start.IsZero() && window.Holds(Extent(root).Start)
 }
 
-// Extent is that of the run's own events, or of its eval phases if it has none,
-// as a trial that left no trace does.
+// Extent is that of the run's own events. For a trial that has none it is the
+// task, or all the phases if the task never began.
 func Extent(run *trace.Run) trace.Interval {
 	extent := run.Extent()
-	if eval := run.Eval; eval != nil && extent.Start.IsZero() {
+	switch eval := run.Eval; {
+	case eval == nil || !extent.Start.IsZero():
+		return extent
+	case !eval.Task.Start.IsZero():
+		return eval.Task
+	default:
 		return eval.Setup.Union(eval.Task).Union(eval.Teardown).Union(eval.Scoring)
 	}
-	return extent
 }

@@ -106,10 +106,7 @@ func (c *Collector) Add(run *trace.Run) {
 	if len(d.entries) == 0 && c.options.Window.Holds(d.start) {
 		c.join(d, &entry{charge: price.Charge{Model: d.model, At: d.start}})
 	}
-	var owner key
-	if d.trial != nil {
-		owner = d.key
-	}
+	owner := d.owner
 	for i := range d.entries {
 		e := &d.entries[i]
 		if !c.options.Window.Holds(e.charge.At) {

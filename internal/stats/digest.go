@@ -15,7 +15,9 @@ import (
 
 // digest is what there is to count in a run. It holds none of the run's content.
 type digest struct {
-	key                                 key
+	key key
+	// owner is the key of a run that a runner started, and otherwise 0.
+	owner                               key
 	session, harness, project, evalCase string
 	model                               string
 	start                               time.Time
@@ -87,10 +89,18 @@ func newDigest(root *trace.Run, prices *price.Table) *digest {
 		charge.Run, charge.Step = nil, nil
 		e.charge = charge
 	}
-	if root.Eval != nil {
+	if isTrial(root.Eval) {
 		d.addEval(root, prices)
 	}
+	if root.Eval != nil {
+		d.owner = d.key
+	}
 	return d
+}
+
+// isTrial is false for a context that only times a run, as that of `tracectl record` does.
+func isTrial(eval *trace.Eval) bool {
+	return eval != nil && (cmp.Or(eval.Experiment, eval.Case, eval.Trial) != "" || len(eval.Scores) > 0 || eval.Passed.Known)
 }
 
 func (d *digest) addEval(root *trace.Run, prices *price.Table) {

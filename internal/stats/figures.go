@@ -21,7 +21,7 @@ type Figures struct {
 	ModelTime, ToolTime trace.Optional[time.Duration]
 	Cost                price.Sum
 
-	// Trials are runs with eval context. Graded ones have a verdict, and the
+	// Trials are runs with a case or a score. Graded ones have a verdict, and the
 	// agent of an Untraced one left nothing to read.
 	Trials, Graded, Passed, Untraced int
 	// GradedByScore is the part of Graded whose verdict is not the runner's.

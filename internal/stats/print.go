@@ -124,8 +124,16 @@ func (f *Figures) passes() string {
 	return fmt.Sprintf("%d/%d", f.Passed, f.Graded)
 }
 
-// score gives the mean of the only score, or of each under its name.
+// score is for a column: the mean of the main score if there is one, or else [Figures.allScores].
 func (f *Figures) score() string {
+	if main, ok := mainScore(f.MeanScores()); ok {
+		return display.Score(trace.Some(main))
+	}
+	return f.allScores()
+}
+
+// allScores gives the mean of the only score, or of each under its name.
+func (f *Figures) allScores() string {
 	means := f.MeanScores()
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(means)) {
@@ -166,7 +174,7 @@ func (r *Report) facts() []terminal.Fact {
 			styled(terminal.Caution, followed(nonzero(t.Cost.UnpricedTokens), "tokens unpriced"))),
 	}
 	if t.Trials > 0 {
-		meanScore := t.score()
+		meanScore := t.allScores()
 		if meanScore != "" {
 			meanScore = "mean score " + meanScore
 		}

@@ -160,3 +160,33 @@ func TestAnyRunAddsUpAndFits(t *testing.T) {
 		}
 	})
 }
+
+func TestScoreColumnHasTheMainScore(t *testing.T) {
+	for names, want := range map[string]string{"lines reward": "1", "lines": "0", "lines style": "lines=0 style=1"} {
+		var eval trace.Eval
+		for i, name := range strings.Fields(names) {
+			eval.Scores = append(eval.Scores, trace.Score{Name: name, Value: trace.Some(float64(i))})
+		}
+		if got := Summarize(trialOf("a", eval), price.Builtin()).verdict().Text; got != want {
+			t.Errorf("the scores %s read %q, want %q", names, got, want)
+		}
+	}
+}
+
+func TestTrialWithoutTimesLastsAsLongAsItsTask(t *testing.T) {
+	for want, eval := range map[time.Duration]trace.Eval{
+		5 * time.Second:  {Setup: during(0, 60), Task: during(60, 65), Scoring: during(65, 90)},
+		60 * time.Second: {Setup: during(0, 60)},
+	} {
+		if got := Summarize(trialOf("a", eval), price.Builtin()).Extent.Duration().Value; got != want {
+			t.Errorf("it lasts %v, want %v", got, want)
+		}
+	}
+}
+
+func TestRecordedRunIsNoTrial(t *testing.T) {
+	recorded := trialOf("a", trace.Eval{Setup: during(0, 1)}, request("r", 1))
+	if totals := collect(Options{}, recorded).Totals; totals.Runs != 1 || totals.Trials != 0 {
+		t.Errorf("%d runs, of which %d are trials", totals.Runs, totals.Trials)
+	}
+}

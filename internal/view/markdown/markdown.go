@@ -10,6 +10,7 @@ import (
 	"github.com/tracectl/tracectl/internal/display"
 	"github.com/tracectl/tracectl/internal/format"
 	"github.com/tracectl/tracectl/internal/price"
+	"github.com/tracectl/tracectl/internal/selection"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -87,7 +88,7 @@ func (w *writer) overview(run *trace.Run) {
 	const titleSize = 80
 	w.block("## " + inline(display.Title(run, titleSize)))
 
-	extent, activity := run.Extent(), display.ActivityOf(run)
+	extent, activity := selection.Extent(run), display.ActivityOf(run)
 	w.table([]string{"Outcome", "Agent", "Model", "Time", "Work", "Tokens", "Cost"}, []string{
 		run.Outcome.String(), display.Join(" ", run.Agent.Name, run.Agent.Version), display.Model(run), display.Elapsed(extent),
 		display.Join("; ", activity.Work(), activity.Failures()), display.Tokens(run.TreeSpend().Usage), price.Recorded(run).Amount(),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tracectl/tracectl/internal/display"
 	"github.com/tracectl/tracectl/internal/price"
+	"github.com/tracectl/tracectl/internal/selection"
 	"github.com/tracectl/tracectl/trace"
 )
 
@@ -49,7 +50,7 @@ func Show(w io.Writer, run *trace.Run, screen Screen, options ShowOptions) error
 }
 
 func overview(run *trace.Run, screen Screen, prices *price.Table) []Fact {
-	extent, activity, cost := run.Extent(), display.ActivityOf(run), prices.Total(run)
+	extent, activity, cost := selection.Extent(run), display.ActivityOf(run), prices.Total(run)
 	start := ""
 	if !extent.Start.IsZero() {
 		start = extent.Start.In(screen.Zone).Format("2006-01-02 15:04:05 MST")
@@ -84,7 +85,10 @@ func evalFacts(run *trace.Run, options ShowOptions) []Fact {
 	if eval.Passed.Known {
 		trial.Parts = append(trial.Parts, Verdict(eval.Passed.Value))
 	}
-	trial.Parts = append(trial.Parts, Span{eval.Trial, Dim}, note(eval.Error, Bad))
+	if eval.Trial != "" {
+		trial.Parts = append(trial.Parts, Span{"trial " + eval.Trial, Dim})
+	}
+	trial.Parts = append(trial.Parts, note(eval.Error, Bad))
 	facts := []Fact{trial}
 	for _, score := range eval.Scores {
 		facts = append(facts, Fact{"Score", []Span{{display.Join(" ", score.Name, display.Score(score.Value)), Bold}, note(score.Explanation, Plain)}})
