@@ -142,6 +142,7 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 
 	jobs := b.ordered(b.wanted(found.Jobs))
 	anything, done := len(jobs) < len(found.Jobs), 0
+	matched := anything
 	inHand := semaphore.NewWeighted(maxInHand)
 	for results := range b.start(ctx, &workers, inHand, jobs) {
 		if b.hasEnough(jobs[done]) {
@@ -159,6 +160,8 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 				}
 				continue
 			}
+			// A trial that left no trace has no format, so it passes any --from without being a match.
+			matched = matched || jobs[done].Kind != "" || next.run == nil || len(next.run.Steps) > 0
 			if anything = true; next.run != nil && found.Report != nil {
 				diag.Amend(next.run, func(log *diag.Log) { log.Merge(found.Report) })
 				found.Report = nil
@@ -175,7 +178,7 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 	switch {
 	case ctx.Err() != nil:
 		yield(nil, ctx.Err())
-	case !anything:
+	case !anything || !matched && len(found.Unselected) > 0:
 		yield(nil, b.explainNothing(inputs, found))
 	}
 }

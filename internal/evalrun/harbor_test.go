@@ -199,4 +199,8 @@ func TestFromSelectsAmongTrials(t *testing.T) {
 	if runs, failures := readAll(t, job, "otlp"); len(runs) > 0 || len(failures) != 1 || !strings.Contains(failures[0], "files of claude, codex") {
 		t.Errorf("--from otlp gave %d runs and %q", len(runs), failures)
 	}
+	put(filepath.Join(job, "dead/result.json"), `{"task_name": "login", "trial_name": "dead"}`)
+	if runs, failures := readAll(t, job, "otlp"); len(runs) != 1 || len(failures) != 1 || !strings.Contains(failures[0], "files of claude, codex") {
+		t.Errorf("beside a trial with no trace, --from otlp gave %d runs and %q", len(runs), failures)
+	}
 }
