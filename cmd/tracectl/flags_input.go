@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracectl/tracectl/internal/batch"
-	"github.com/tracectl/tracectl/internal/diag"
 	"github.com/tracectl/tracectl/internal/discover"
 	"github.com/tracectl/tracectl/internal/source"
 	"github.com/tracectl/tracectl/trace"
@@ -54,10 +53,8 @@ func (f *inputFlags) completeSessionID(cmd *cobra.Command, args []string, typed 
 // resolve checks the flags, and returns the inputs and how to read them.
 func (f *inputFlags) resolve(cmd *cobra.Command, args []string) ([]string, batch.Options, error) {
 	options := f.options
-	for _, code := range f.report.allow {
-		if _, ok := diag.Lookup(diag.Code(code)); !ok {
-			return nil, options, usagef("--allow: there is no diagnostic code %q; they are in brackets after each message", code)
-		}
+	if err := f.report.check(); err != nil {
+		return nil, options, err
 	}
 	if err := f.selection.apply(&options); err != nil {
 		return nil, options, err

@@ -58,6 +58,9 @@ func (f *recordFlags) check(args []string) error {
 	if _, err := formats.Writer(f.output.to); err != nil {
 		return usagef("--to: %w", err)
 	}
+	if err := f.report.check(); err != nil {
+		return err
+	}
 	_, err := f.output.spans.resolve()
 	return err
 }

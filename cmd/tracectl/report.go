@@ -35,6 +35,15 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	complete(cmd, "allow", codes...)
 }
 
+func (f *reportFlags) check() error {
+	for _, code := range f.allow {
+		if _, ok := diag.Lookup(diag.Code(code)); !ok {
+			return usagef("--allow: there is no diagnostic code %q; they are in brackets after each message", code)
+		}
+	}
+	return nil
+}
+
 // runError is the failure of one run, which stops no other.
 type runError struct{ error }
 
