@@ -13,19 +13,20 @@ import (
 // quotes, so the two sides are compared in that form and never as words.
 
 // scriptFlags stand between a shell and the script that it runs.
-var scriptFlags = []string{"-lc", "-c", "-Command", "/c"}
+var scriptFlags = []string{"-lc", "-c", "-command", "/c"}
 
 // commandOf returns the script of an argv that runs one, or else the whole command line.
 func commandOf(argv []string) string {
-	if n := len(argv); n >= 3 && slices.Contains(scriptFlags, argv[n-2]) && shellPrefix().MatchString(join(argv[:n-1])+" ") {
+	if n := len(argv); n >= 3 && slices.Contains(scriptFlags, strings.ToLower(argv[n-2])) && shellPrefix().MatchString(join(argv[:n-1])+" ") {
 		return argv[n-1]
 	}
 	return join(argv)
 }
 
 var shellPrefix = sync.OnceValue(func() *regexp.Regexp {
-	const shell = `(?:(?:ba|z|da|k|fi|a|pw)?sh|powershell|cmd)(?:\.exe)?`
-	return regexp.MustCompile(`^(?:(?:\S*/)?` + shell + `|["'][^"']*[/\\]` + shell + `["'])(?: -NoProfile| -NoLogo)* (?:-lc|-c|-Command|/c) `)
+	const shell = `(?:(?:ba|z|da|m?k|t?c|fi|a|pw)?sh|nu|powershell|cmd)(?:\.exe)?`
+	// Windows names its programs and their flags in any case.
+	return regexp.MustCompile(`(?i)^(?:(?:\S*/)?` + shell + `|["'][^"']*[/\\]` + shell + `["'])(?: -NoProfile| -NoLogo)* (?:-lc|-c|-Command|/c) `)
 })
 
 // printedCommand returns what [commandOf] would of the argv behind a printed

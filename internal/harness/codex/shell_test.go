@@ -1,6 +1,9 @@
 package codex
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestPrintedForm(t *testing.T) {
 	for word, want := range map[string]string{
@@ -16,6 +19,21 @@ func TestPrintedForm(t *testing.T) {
 	} {
 		if got := redact(quote(word)); got != want {
 			t.Errorf("%q is printed as %s, want %s", word, got, want)
+		}
+	}
+}
+
+func TestAScriptIsFoundBehindAnyShell(t *testing.T) {
+	const script = `dir "src\a"`
+	for _, launcher := range [][]string{
+		{`C:\WINDOWS\System32\WindowsPowerShell\v1.0\PowerShell.EXE`, "-NoProfile", "-Command"},
+		{`C:\Program Files\PowerShell\7\pwsh.exe`, "-command"},
+		{"CMD.EXE", "/C"},
+		{"/opt/my tools/tcsh", "-c"},
+	} {
+		argv := append(slices.Clone(launcher), script)
+		if printed, _ := printedCommand(join(argv)); printed != script || commandOf(argv) != script {
+			t.Errorf("%q: stdout gives %s, and the rollout %s", launcher, printed, commandOf(argv))
 		}
 	}
 }
