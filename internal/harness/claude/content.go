@@ -44,6 +44,8 @@ func (b *block) prepare() {
 	switch {
 	case b.isResult() && b.Content.IsValue:
 		b.content = resultContent(b.Content.Value)
+		// A tool that the provider runs has no flag, and fails with an error in place of its results.
+		b.IsError = b.IsError || b.Content.Value.IsObject() && strings.HasSuffix(jsonl.As[block](b.Content.Value).Type, "_error")
 	case b.isResult():
 		b.content.Text = b.Content.Text
 	default:

@@ -64,6 +64,11 @@ func TestSessions(t *testing.T) {
 			lines: []string{result(2, "a", "", ""), answer(3, "1", shell, "tool_use", 5)},
 		},
 		{
+			name: "the provider's own tool fails inside the answer", want: "> r[web!] completed", output: 5,
+			lines: []string{answer(2, "1", `{"type":"server_tool_use","id":"a","name":"web_search","input":{}},{"type":"web_search_tool_result",`+
+				`"tool_use_id":"a","content":{"type":"web_search_tool_result_error","error_code":"unavailable"}}`, "end_turn", 5)},
+		},
+		{
 			name: "a result without a call", want: "> r completed", faults: "orphan-result", output: 5,
 			lines: []string{result(2, "a", "lost", ""), answer(3, "1", text, "end_turn", 5)},
 		},

@@ -66,6 +66,9 @@ func (t *timeline) call(id, name string, state *toolState, cwd string) *trace.Ca
 	case name == "invalid" && args.Tool != "":
 		// The arguments are OpenCode's own; the model's are lost.
 		call.Name, call.Kind, call.Arguments, call.Failed = args.Tool, kindOf(args.Tool), trace.JSON{}, true
+	case call.Kind == trace.CallMCP && call.Failed && call.Result.Text.HasPrefix("No tool named "):
+		// An underscore in a name that the model made up is no sign of a server.
+		call.Kind, call.Server = trace.CallOther, ""
 	case call.Kind == trace.CallShell && state.Status == "completed":
 		// 1.x shows a timeout or a signal only by a null exit code.
 		killed := !metadata.Exit.Known && bool(metadata.Output)

@@ -135,6 +135,16 @@ func TestImagesKeepTheirBytes(t *testing.T) {
 	}
 }
 
+func TestAnUnknownToolIsNotTakenForAnMCPTool(t *testing.T) {
+	ht.CheckOutline(t, read(t, ht.Write(t, "export.json", `{"info":{"id":"ses_a"},"messages":[{"id":"m","type":"assistant","content":[
+		{"type":"tool","id":"a","name":"run_tests","state":{"status":"error","error":{"message":"No tool named \"run_tests\" is available."}}},
+		{"type":"tool","id":"b","name":"notes_find","state":{"status":"error","error":{"message":"No such note."}}}]}]}`)), `
+		run interrupted
+		request
+		  other run_tests failed
+		  mcp notes_find notes failed`)
+}
+
 func TestExportsAgreeWithTheDatabase(t *testing.T) {
 	for _, recording := range []string{"opencode/basic", "opencode/tool-error", "opencode/background@2.2.5"} {
 		exported, stored := read(t, ht.Golden(recording), "export.json"), read(t, ht.Golden(recording), database)

@@ -124,6 +124,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"the export is cut short":           ht.Write(t, "export.json", export[:len(export)/2]),
 		"the database is cut short":         ht.Write(t, "opencode.db", stored[:len(stored)/2]),
 		"none of OpenCode's session tables": edited(t, "basic", "DROP TABLE session"),
+		"has no list of messages":           ht.Write(t, "export.json", `{"info":{"id":"ses_a"},"messages":7}`),
 		"only the header":                   ht.Write(t, "session.json", header),
 	} {
 		if _, err := tracectl.Read(t.Context(), path, tracectl.ReadOptions{}); err == nil || !strings.Contains(err.Error(), want) {
