@@ -100,15 +100,23 @@ func afterName(text string, start, end int) (at int, op operator, found bool) {
 	case strings.HasPrefix(after, " "):
 		inSQL := strings.HasPrefix(after, " '") && (name == "PASSWORD" || strings.HasSuffix(before, " with "))
 		inCommand := strings.HasPrefix(name, "--") || strings.HasSuffix(before, "ENV ") || strings.HasSuffix(before, "configure set ")
-		return end + 1, variable, inSQL || inCommand && byteAt(after, 1) != '-'
+		return end + 1, variable, inSQL || inCommand && byteAt(after, 1) != '-' && !isProse(after[1:])
 	}
 	// A list of variables, as in Kubernetes, has each name and then its value.
 	at = skip(text, end, func(c byte) bool { return c <= ' ' || isQuote(c) || c == ',' || c == '\\' })
 	if some(name, isLower) || !strings.HasPrefix(text[at:], "value") {
 		return 0, 0, false
 	}
-	at, _, found = afterOperator(text, skip(text, at+len("value"), func(c byte) bool { return isQuote(c) || c == '\\' }))
-	return at, variable, found
+	keyEnd := skip(text, at+len("value"), func(c byte) bool { return isQuote(c) || c == '\\' })
+	inJSON := keyEnd > at+len("value")
+	at, _, found = afterOperator(text, keyEnd)
+	return at, variable, found && (!inJSON || isQuote(byteAt(text, skip(text, at, isBackslash))))
+}
+
+// isProse tells what follows an option in a sentence: plain words, up to a stop or for longer than a command would have them.
+func isProse(text string) bool {
+	end := skip(text[:min(len(text), maxName)], 0, func(c byte) bool { return isLower(c) || c == ' ' })
+	return strings.Count(text[:end], " ") >= 3 || byteAt(text, end) == '.' && byteAt(text, end+1) <= ' '
 }
 
 // quoted takes a value up to the next quote that is spelled like the one before it.
@@ -126,7 +134,7 @@ func (s *scanner) quoted(meaning secrecy, op operator, quote string, start int) 
 		end++
 	}
 	// What begins with punctuation follows a quote that closed a string, as in "password=" + value.
-	if end < len(window) && window[end] != '\n' && meaning.holds(window[:end], op) && strings.IndexByte(",:;)]}+ ", window[0]) < 0 {
+	if end < len(window) && window[end] != '\n' && meaning.holds(window[:end], op) && window[0] > ' ' && strings.IndexByte(",:;)]}+", window[0]) < 0 {
 		s.add(start, start+end, assignment)
 	}
 }

@@ -109,11 +109,17 @@ func (l *literals) nextWindow(text string, from int) int {
 	return -1
 }
 
+// standsAlone also takes a plain word for a part of a name that underscores join.
+func standsAlone(text string, start, end int) bool {
+	joined := byteAt(text, start-1) == '_' || byteAt(text, end) == '_'
+	return beginsWord(text, start) && !isAlnum(byteAt(text, end)) && (!joined || !all(text[start:end], isLower))
+}
+
 func (l *literals) longestAt(text string, start int) (finding, bool) {
 	for _, size := range l.sizes[text[start:start+minLiteral]] {
 		end := start + size
 		k, ok := l.kinds[text[start:min(end, len(text))]]
-		if ok && end <= len(text) && (size >= minInsideWord || l.anywhere || beginsWord(text, start) && !isAlnum(byteAt(text, end))) {
+		if ok && end <= len(text) && (size >= minInsideWord || l.anywhere || standsAlone(text, start, end)) {
 			return finding{start, end, k}, true
 		}
 	}

@@ -133,7 +133,7 @@ func isPlaceholder(value string) bool {
 		return true
 	}
 	if name := value[1:]; value[0] == '$' && (byteAt(name, 0) == '{' || byteAt(name, 0) == '(' || isReference(name)) ||
-		value[0] == '%' && (len(value) <= 3 || name[0] == '(' || strings.HasSuffix(name, "%")) {
+		value[0] == '%' && (len(value) <= 3 || name[0] == '(' || name[0] == 's' && !isAlnum(name[1]) || strings.HasSuffix(name, "%")) {
 		return true
 	}
 	lower := strings.ToLower(value)
@@ -143,9 +143,9 @@ func isPlaceholder(value string) bool {
 
 var keywords = []string{
 	"true", "false", "null", "none", "undefined", "string", "text", "bytes", "boolean", "required", "optional",
-	"password", "pass", "token", "hidden", "empty", "unset", "placeholder", "credentials", "header", "scheme", "apikey",
+	"password", "passwd", "pass", "token", "hidden", "empty", "unset", "placeholder", "credentials", "header", "scheme", "apikey",
 	// These follow --password in prose.
-	"option", "flag", "argument", "parameter", "value", "instead", "with", "when", "from", "must", "requires",
+	"option", "options", "flag", "flags", "arguments", "argument", "parameter", "value", "instead", "with", "when", "from", "must", "requires",
 }
 
 // isReference tells the name after the $ of a variable, in any language.

@@ -49,7 +49,7 @@ var hiddenCases = map[kind][]string{
 		"Server=db;Pwd=«swordfish»;Database=a", "https://example.test/?access_token=«a1b2c3d4e5»&page=2", "X-Api-Key: «" + random + "»",
 		"const clientSecret = '«" + random + "»';", `env["API_TOKEN"] = "«a1b2c3d4e5»"`, "SERVICE_ROLE_KEY=«" + random + "»",
 		"API_SECRET=«supersecretvalue»", `PASSWORD='«pa$$ w0rd!»'`, "host=db password=«swordfish» dbname=app",
-		"mysql -u root -p«S3cretPw» app", "sshpass -p '«hunter2»' ssh -p 22 a@b", "docker login -u me -p «hunter2» r.test", "redis-cli -a «hunter2» ping",
+		"login --password «swordfish» app", "mysql -u root -p«S3cretPw» app", "sshpass -p '«hunter2»' ssh -p 22 a@b", "docker login -u me -p «hunter2» r.test", "redis-cli -a «hunter2» ping",
 		"A=1\nDB_PASSWORD=«p@ss(w0rd)&3,x»\nB=2", "DB_PASSWORD=«mypassword»", `export PASSWORD="«My Secret Words»"`, `API_TOKEN="«my-own-token»"`,
 		"PASSWORD=«hunter2»;ls", "PASSWORD=«hunter2»&&ls", `password: "«supersecretpassword»"`, "db:\n  password: «swordfish»\n", `password: str = "«hunter2»"`,
 		"<password>«hunter2»</password>", "CREATE USER a WITH PASSWORD '«hunter2»';", "ENV DB_PASSWORD «hunter2»", "API_KEY_PROD=«" + random + "»",
@@ -73,6 +73,8 @@ var keptCases = []string{
 	`if (pem.startsWith("-----BEGIN PRIVATE` + ` KEY-----")) return parse(pem)`, "-----BEGIN PUBLIC KEY-----\n" + keyLine,
 	"docker run -u 1000:1000 app", "docker login --password-stdin", "use the --password option", "eyJhIjoxfQ==", "PASSWORD=" + Mark,
 	"unexpected token: identifier", "Token::Ident2", "the password: it must be long",
+	"the --password switch cannot be used here", "pass the --token parameters.", `user_pass = '%s:%s' % (a, b)`, "scheme://[user:passwd@]proxy",
+	`{"a":"DB_PASSWORD,","value":123456}`, "[\"PASSWORD=\"\t,\t\t\"x\"]",
 	"connect(\n  password=db_pass\n)", "MAX_TOKEN=100000000", "PASSWORD=getpass(prompt)", "Password: incorrect", "password = candidate", "mysql -p app",
 	`["mysql -p","app"]`, "docker run --name mysql -p3306:3306", "sshpass -e ssh -p 2222 a@b", "http://localhost:PORT/@vite/client", "redis://a:6379/0@b",
 	"docker://ubuntu:22.04@sha256:9f86d081", `"password": "new-password"`, "login --user <name> --password <password> now", "the Authorization: Bearer header is",
@@ -174,6 +176,12 @@ func TestKnownValueIsFoundAtEveryOffset(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		}
+	}
+}
+
+func TestPlainWordLeavesNamesWhole(t *testing.T) {
+	if got := New(Options{}).String("PASSWORD=summer; get_summer_time(summer)"); got != "PASSWORD="+Mark+"; get_summer_time("+Mark+")" {
+		t.Error(got)
 	}
 }
 

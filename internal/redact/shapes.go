@@ -178,8 +178,8 @@ func headerCredential(text string, from int) (start, end int) {
 		}
 		start = skip(text, from+len(scheme), isBlank)
 		token := strings.TrimRight(text[start:skip(text, start, isCredential)], ".")
-		isProse := all(token[min(len(token), 1):], isLower) && len(token) < 16 && strings.IndexByte(" .,)", byteAt(text, start+len(token))) >= 0
-		if len(token) < 6 || isProse || isPlaceholder(token) || isVariableName(token) {
+		inSentence := all(token[min(len(token), 1):], isLower) && len(token) < 16 && strings.IndexByte(" .,)", byteAt(text, start+len(token))) >= 0
+		if len(token) < 6 || inSentence || isPlaceholder(token) || isVariableName(token) {
 			return 0, 0
 		}
 		return start, start + len(token)

@@ -334,6 +334,19 @@ func TestIntakeNeverCountsTokensTwice(t *testing.T) {
 	}
 }
 
+func TestOnlyARunThatArrivesLeavesItsEvaluation(t *testing.T) {
+	to := intakeBackEnd(intake.ViaATIF, "")(t, settings{})
+	d := to.Destination.(*intake.Destination)
+	d.TestCase = "case"
+	must(0, errors.Join(d.Client.Create(t.Context(), "all", "first", "set"), d.Client.Create(t.Context(), "all", "second", "set")))
+	for _, d.Evaluation = range []string{"first", "unknown", "second"} {
+		receipt := send(t, to, 1, newRun("a", newCall("c", "ls", "", false)))[0]
+		if left := strings.Contains(strings.Join(receipt.Warnings, " "), "leaves evaluation first"); left != (d.Evaluation == "second") {
+			t.Errorf("%s: %v, with the warnings %q", d.Evaluation, receipt.Err, receipt.Warnings)
+		}
+	}
+}
+
 func TestIntakeGetsNoAudio(t *testing.T) {
 	call := newCall("c", "record", "done", false)
 	call.Result.Media = []trace.Media{{Type: "audio/wav", URL: "https://example.test/a.wav"}}
