@@ -204,3 +204,12 @@ func TestFromSelectsAmongTrials(t *testing.T) {
 		t.Errorf("beside a trial with no trace, --from otlp gave %d runs and %q", len(runs), failures)
 	}
 }
+
+func TestTaskHoldsContextThatNoRequestCarried(t *testing.T) {
+	trial := t.TempDir()
+	put(filepath.Join(trial, "result.json"), `{"task_name": "login", "trial_name": "a", "started_at": "2026-01-01T00:00:00Z"}`)
+	put(filepath.Join(trial, "agent/trajectory.json"), `{"schema_version": "ATIF-v1.7", "agent": {"name": "a"}, "steps": [
+{"step_id": 1, "source": "system", "message": "Rules.", "timestamp": "2026-01-01T00:00:02Z"},
+{"step_id": 2, "source": "user", "message": "Do it.", "timestamp": "2026-01-01T00:00:03Z"}]}`)
+	checkTree(t, readOne(t, trial, ""), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), "login 0.000..3.000", "setup 0.000..2.000", "task 2.000..3.000")
+}

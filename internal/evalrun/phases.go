@@ -41,10 +41,11 @@ func SetPhases(run *trace.Run, clock Clock) {
 }
 
 // firstEvent passes over the context that a harness gathers before its prompt, which is part of setup.
+// Where no request follows to carry it, it is a span of the task.
 func firstEvent(run *trace.Run) time.Time {
 	task := *run
 	task.Steps = slices.DeleteFunc(slices.Clone(run.Steps), func(step *trace.Step) bool { return step.Copied || step.Kind == trace.StepContext })
-	if len(task.Steps) == 0 || !isTimedPrompt(task.Steps[0]) {
+	if len(task.Steps) < 2 || !isTimedPrompt(task.Steps[0]) || task.Steps[1].Kind != trace.StepRequest {
 		return run.Extent().Start
 	}
 	return task.Extent().Start
