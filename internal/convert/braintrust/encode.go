@@ -123,7 +123,7 @@ func typeOf(span *spans.Span) string {
 		return typeLLM
 	case span.Kind == spans.Call:
 		return typeTool
-	case span.Kind == spans.Eval:
+	case span.Kind == spans.Eval, span.Kind == spans.Experiment:
 		return typeEval
 	case span.Kind == spans.Score:
 		return typeScore
