@@ -13,8 +13,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func init() { register(newCheckCommand) }
-
 func newCheckCommand() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{

@@ -4,8 +4,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newConvertCommand) }
-
 func newConvertCommand() *cobra.Command {
 	var flags convertFlags
 	cmd := &cobra.Command{

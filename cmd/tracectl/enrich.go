@@ -4,8 +4,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newEnrichCommand) }
-
 // ownStore is the value of a bare --rollout.
 const ownStore = "the harness's store"
 

@@ -19,8 +19,6 @@ import (
 	"github.com/tracectl/tracectl/internal/view/terminal"
 )
 
-func init() { register(newEvalCommand) }
-
 func newEvalCommand() *cobra.Command {
 	var f evalCommandFlags
 	cmd := &cobra.Command{

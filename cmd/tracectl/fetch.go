@@ -17,8 +17,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func init() { register(newFetchCommand) }
-
 const fetchExample = `  tracectl fetch intake --evaluation nightly --since 7d -o trials/
   tracectl fetch intake --session 0199a213-81c0-7800-8aa1-bbab2a035a53 --to html -o run.html`
 

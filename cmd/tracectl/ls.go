@@ -7,8 +7,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func init() { register(newLsCommand) }
-
 func newLsCommand() *cobra.Command {
 	var flags lsFlags
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/tracectl/tracectl/internal/record"
 )
 
-func init() { register(newRecordCommand) }
-
 func newRecordCommand() *cobra.Command {
 	var flags recordFlags
 	cmd := &cobra.Command{

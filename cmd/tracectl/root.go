@@ -10,14 +10,6 @@ import (
 	"github.com/tracectl/tracectl"
 )
 
-var commands []func() *cobra.Command
-
-// register adds a command. Each command's file calls it from init.
-func register(command func() *cobra.Command) { commands = append(commands, command) }
-
-// takeover, if set, may serve the whole process before any argument is parsed.
-var takeover func(ctx context.Context) (status int, taken bool)
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tracectl",
@@ -32,9 +24,13 @@ pairs the two call by call, and writes one exact trace. It also uploads, shows a
 		SilenceUsage:  true,
 	}
 	root.SetHelpFunc(printHelp)
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	cobra.EnableCommandSorting = false
+	root.AddCommand(
+		newConvertCommand(), newEnrichCommand(), newRecordCommand(), newValidateCommand(),
+		newLsCommand(), newShowCommand(), newStatsCommand(),
+		newUploadCommand(), newFetchCommand(),
+		newCheckCommand(), newEvalCommand(), newServeCommand(),
+	)
 	return root
 }
 
@@ -56,10 +52,9 @@ func printHelp(cmd *cobra.Command, _ []string) {
 
 // execute runs a command line, and returns the exit status.
 func execute(ctx context.Context, args []string) int {
-	if takeover != nil {
-		if status, taken := takeover(ctx); taken {
-			return status
-		}
+	// bt says what it wants in the environment, before any argument is parsed.
+	if status, served := serveBT(ctx); served {
+		return status
 	}
 	root := newRootCommand()
 	root.SetArgs(joinOptionalValues(args))

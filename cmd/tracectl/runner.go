@@ -9,8 +9,6 @@ import (
 	"github.com/tracectl/tracectl/internal/remoteeval/runner"
 )
 
-func init() { takeover = serveBT }
-
 // serveBT makes this process the runner of "bt eval", if bt started it as one.
 func serveBT(ctx context.Context) (status int, taken bool) {
 	if !runner.Wanted(os.Args[1:], os.Getenv) {

@@ -12,8 +12,6 @@ import (
 	"github.com/tracectl/tracectl/internal/source"
 )
 
-func init() { register(newServeCommand) }
-
 func newServeCommand() *cobra.Command {
 	f := serveFlags{maxBody: server.DefaultMaxBody}
 	cmd := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func init() { register(newShowCommand) }
-
 func newShowCommand() *cobra.Command {
 	var flags showFlags
 	cmd := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func init() { register(newStatsCommand) }
-
 func newStatsCommand() *cobra.Command {
 	var flags statsFlags
 	cmd := &cobra.Command{

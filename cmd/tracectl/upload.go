@@ -15,8 +15,6 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
-func init() { register(newUploadCommand) }
-
 func newUploadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "upload",

@@ -14,8 +14,6 @@ import (
 	"github.com/tracectl/tracectl/internal/validate"
 )
 
-func init() { register(newValidateCommand) }
-
 func newValidateCommand() *cobra.Command {
 	var flags validateFlags
 	cmd := &cobra.Command{

@@ -13,8 +13,8 @@ import (
 	"github.com/tracectl/tracectl/internal/source"
 )
 
-// ErrNoSession is the cause when a transcript's session was not found.
-var ErrNoSession = errors.New("its session was not found")
+// errNoSession is the cause when a transcript's session was not found.
+var errNoSession = errors.New("its session was not found")
 
 // Rollout says where to look for the sessions of transcripts.
 type Rollout struct {
@@ -153,7 +153,7 @@ func (s *searched) explain(t *transcript) error {
 	var cause string
 	switch {
 	case s.err != nil:
-		return fmt.Errorf("%w: %w", ErrNoSession, s.err)
+		return fmt.Errorf("%w: %w", errNoSession, s.err)
 	case len(s.places) == 0:
 		cause = fmt.Sprintf("%s has saved no sessions for this user", harness)
 	case len(s.all) == 1:
@@ -162,5 +162,5 @@ func (s *searched) explain(t *transcript) error {
 	default:
 		cause = fmt.Sprintf("%s has no %s", s.places[0].Name, wanted)
 	}
-	return fmt.Errorf("%w: %s; give --rollout the right path, or use `tracectl convert` on the transcript alone", ErrNoSession, cause)
+	return fmt.Errorf("%w: %s; give --rollout the right path, or use `tracectl convert` on the transcript alone", errNoSession, cause)
 }

@@ -3,7 +3,10 @@ package jsonl
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"sync"
+
+	"github.com/tracectl/tracectl/internal/jsontext"
 )
 
 var (
@@ -18,7 +21,7 @@ var (
 	})
 )
 
-// clean removes from a line what a terminal or a CI system added.
+// clean removes from a line what a terminal or a CI system added, and makes null of NaN.
 func clean(text []byte) []byte {
 	if bytes.IndexByte(text, 0x1b) >= 0 {
 		text = terminalCodes().ReplaceAll(text, nil)
@@ -28,5 +31,25 @@ func clean(text []byte) []byte {
 	if len(text) > 0 && !bytes.ContainsAny(text[:1], ` "{}`) {
 		text = text[len(logPrefix().Find(text[:min(len(text), 256)])):]
 	}
+	if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity")) {
+		text = withoutNonFinite(text)
+	}
 	return text
+}
+
+var nonFinite = strings.NewReplacer("NaN", "null", "-Infinity", "null", "Infinity", "null")
+
+// withoutNonFinite replaces the numbers that Python writes and JSON lacks.
+func withoutNonFinite(text []byte) []byte {
+	out := make([]byte, 0, len(text))
+	for len(text) > 0 {
+		start := bytes.IndexByte(text, '"')
+		if start < 0 {
+			start = len(text)
+		}
+		end := min(start+2+jsontext.StringEnd(text[min(start+1, len(text)):]), len(text))
+		out = append(append(out, nonFinite.Replace(string(text[:start]))...), text[start:end]...)
+		text = text[end:]
+	}
+	return out
 }

@@ -91,6 +91,7 @@ func TestReadFindsRecordsHoweverSaved(t *testing.T) {
 		"no newline before":  {"Reading prompt..." + plain, "a b", "noise:1"},
 		"cut":                {plain + c[:20], "a b", "cut-record:3"},
 		"cut after a part":   {plain + `{"type":"wrap","inner":` + c, "a b", "cut-record:3"},
+		"NaN":                {`{"type":"say","x":[NaN,-Infinity],"text":"\"NaN"}`, `"NaN`, ""},
 		"cut gzip":           {gzipped(plain)[:len(gzipped(plain))-4], "a b", "cut-record:2"},
 		"half a record":      {a + "\n" + c[:23] + "\n" + b, "a b", "damaged-record:2"},
 		"half, then whole":   {a + "\n" + c[:23] + b + "\n", "a b", "damaged-record:2"},

@@ -114,9 +114,10 @@ func (g *generator) forget(i trace.Interval) trace.Interval {
 	case g.Timed:
 	case g.untimed || g.chance(5):
 		return trace.Interval{}
-	case g.chance(5):
+	case !g.chance(10):
+	case g.chance(50):
 		i.Start = time.Time{}
-	case g.chance(5):
+	default:
 		i.End = time.Time{}
 	}
 	i.Inferred = g.chance(15)
