@@ -44,7 +44,7 @@ func (p *Plan) runCase(ctx context.Context, next Case) *Outcome {
 	if outcome.Run != nil {
 		outcome.RunID, outcome.Source = run.ID, run.Source
 		outcome.Results = p.score(ctx, run)
-		p.logFindings(next, run)
+		p.logFindings(next, run, outcome.Results)
 	} else {
 		p.redactor.Run(run)
 	}
@@ -89,7 +89,9 @@ func (p *Plan) score(ctx context.Context, run *trace.Run) []check.Result {
 
 	var hosted []check.Result
 	for _, scorer := range p.job.Scorers {
-		hosted = append(hosted, scorer.invoke(ctx, p.job.Session.Client, run))
+		result := scorer.invoke(ctx, p.job.Session.Client, run)
+		result.Reason = p.redactor.String(result.Reason)
+		hosted = append(hosted, result)
 	}
 	check.Attach(run, hosted)
 	// A recorded run would seem to have lasted until today.
@@ -99,7 +101,13 @@ func (p *Plan) score(ctx context.Context, run *trace.Run) []check.Result {
 	return append(results, hosted...)
 }
 
-func (p *Plan) logFindings(next Case, run *trace.Run) {
+// logFindings names the scorers that broke, of which the events and the means show nothing.
+func (p *Plan) logFindings(next Case, run *trace.Run, results []check.Result) {
+	for _, result := range results {
+		if result.Status == check.Broken {
+			p.engine.Logf("%s: cannot score %s: %s", next.Name, result.Name, result.Reason)
+		}
+	}
 	if run.Report == nil {
 		return
 	}

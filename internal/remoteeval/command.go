@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,13 +16,20 @@ import (
 	"github.com/tracectl/tracectl/trace"
 )
 
+// workFolder is below the case's repository, so that it holds only the workspace.
+const workFolder = "work"
+
 // runCommand gives the input to the eval's command, on stdin and in no other way.
 func (p *Plan) runCommand(ctx context.Context, next Case) (*trace.Run, error) {
-	dir, err := os.MkdirTemp("", "tracectl-case-")
+	scratch, err := os.MkdirTemp("", "tracectl-case-")
 	if err != nil {
 		return nil, err
 	}
-	defer p.leave(next, dir)
+	defer p.leave(next, scratch)
+	dir := filepath.Join(scratch, workFolder)
+	if err := errors.Join(initRepository(scratch), os.Mkdir(dir, 0o700)); err != nil {
+		return nil, err
+	}
 	if workspace := p.job.Eval.Workspace; workspace != "" {
 		if err := os.CopyFS(dir, os.DirFS(workspace)); err != nil {
 			return nil, fmt.Errorf("cannot copy the workspace %s: %w", workspace, err)
@@ -57,15 +65,26 @@ func (p *Plan) runCommand(ctx context.Context, next Case) (*trace.Run, error) {
 		return run, nil
 	}
 	if said := stderr.lastLines(p.redactor); said != "" {
-		err = errors.Join(err, errors.New("its stderr ends: "+said))
+		err = fmt.Errorf("%w; its stderr ends: %s", err, said)
 	}
 	return run, err
 }
 
-func (p *Plan) leave(next Case, dir string) {
+// initRepository makes an empty Git repository, without needing Git. Codex refuses
+// to start outside one, and no agent should find one that holds the temporary folder.
+func initRepository(dir string) error {
+	git := filepath.Join(dir, ".git")
+	return errors.Join(
+		os.MkdirAll(filepath.Join(git, "objects"), 0o700),
+		os.MkdirAll(filepath.Join(git, "refs"), 0o700),
+		os.WriteFile(filepath.Join(git, "HEAD"), []byte("ref: refs/heads/main\n"), 0o600),
+	)
+}
+
+func (p *Plan) leave(next Case, scratch string) {
 	if p.engine.Keep {
-		p.engine.Logf("%s: kept %s", next.Name, dir)
-	} else if err := os.RemoveAll(dir); err != nil {
+		p.engine.Logf("%s: kept %s", next.Name, filepath.Join(scratch, workFolder))
+	} else if err := os.RemoveAll(scratch); err != nil {
 		p.engine.Logf("%s: %v", next.Name, err)
 	}
 }

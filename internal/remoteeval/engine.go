@@ -159,7 +159,7 @@ func (job Job) loadCases(ctx context.Context) (cases []Case, err error) {
 	case job.Cases != nil:
 		cases = slices.Clone(job.Cases)
 	case len(job.Eval.Data) == 0:
-		return nil, Refuse(http.StatusBadRequest, "the eval %s has no cases; give it data", job.Eval.Name)
+		return nil, Refuse(http.StatusBadRequest, "the eval %s has no cases; list some under its data key, or use a dataset", job.Eval.Name)
 	default:
 		for _, own := range job.Eval.Data {
 			cases = append(cases, Case{Case: own})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,13 +111,25 @@ func TestTheAgentGetsItsInputAndNoKey(t *testing.T) {
 	}
 }
 
+func TestACaseWorksInARepositoryOfItsOwn(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is needed to recognise the repository")
+	}
+	engine, _ := evaltest.New(t)
+	script := `[ "$(git rev-parse --show-prefix)" = work/ ] && [ -z "$(ls -A)" ] && git status >&2 && cat "$PROJECT/runs/basic/stdout.jsonl"`
+	evaltest.Must(t, os.WriteFile(filepath.Join(engine.File.Dir, "agent.sh"), []byte(script), 0o600))
+	if got := run(t, engine, jobOf(t, engine, "agent", "hello"))[0]; !got.Passed {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestOneFailedCaseStopsNoOther(t *testing.T) {
 	engine, mock := evaltest.New(t)
 	job := jobOf(t, engine, "agent", "crash", "silent", "hello", "hello")
 	job.Session, job.Concurrency = login(t, engine), 1
 	mock.Inject("/logs3", nil, nil, uploadtest.Answer(http.StatusBadRequest, "no room"))
 	subjects := run(t, engine, job)
-	for i, want := range []string{"sh ended with exit status 7\nits stderr ends: out of luck", "sh left no trace", "its trace was not uploaded", ""} {
+	for i, want := range []string{"sh ended with exit status 7; its stderr ends: out of luck", "sh left no trace", "its trace was not uploaded", ""} {
 		if got := subjects[i]; !strings.HasPrefix(got.Error, want) || got.Passed != (want == "") {
 			t.Errorf("case %d: %+v", i, got)
 		}
@@ -207,7 +220,12 @@ func TestEveryReplyOfAHostedScorer(t *testing.T) {
 	for reply := range replies {
 		job.Scorers = append(job.Scorers, remoteeval.HostedScorer{Name: reply, FunctionID: reply, Version: "v2"})
 	}
+	var logged strings.Builder
+	engine.Logf = func(format string, args ...any) { fmt.Fprintf(&logged, format+"\n", args...) }
 	for _, result := range run(t, engine, job)[0].Results[2:] {
+		if strings.Contains(logged.String(), "cannot score "+result.Name) != (result.Status == check.Broken) {
+			t.Errorf("%s gave %s, and the log has:\n%s", result.Name, result.Status, &logged)
+		}
 		if score, _ := json.Marshal(result.Score); fmt.Sprintf("%s %s", result.Status, score) != replies[result.Name] {
 			t.Errorf("%s gave %s %s: %s", result.Name, result.Status, score, result.Reason)
 		}

@@ -26,7 +26,7 @@ checks:
   - {name: frugal, score: 1 - usage.input / 100000}
 evals:
   - name: greet
-    command: [%q, exec, --json, --skip-git-repo-check, --dangerously-bypass-approvals-and-sandbox, "-"]
+    command: [%q, exec, --json, "-"]
     workspace: workspace
     env: {MOCK_API_KEY: dummy-key}
     timeout: 2m
@@ -35,6 +35,7 @@ evals:
 
 const codexConfig = `model = "gpt-5.5"
 model_provider = "mock"
+sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
