@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"reflect"
@@ -28,12 +29,12 @@ func compile(check Check, values Values) (*vm.Program, *compileError) {
 }
 
 func compileExpression(source string, values Values, result expr.Option) (*vm.Program, *compileError) {
-	inliner := &parameterInliner{values: values}
+	inliner, speller := &parameterInliner{values: values}, new(kindSpeller)
 	options := append(guardFunctions(),
-		expr.Env(new(view)), expr.DisableBuiltin("now"), expr.Patch(inliner), expr.Patch(guard{}), result)
+		expr.Env(new(view)), expr.DisableBuiltin("now"), expr.Patch(speller), expr.Patch(inliner), expr.Patch(guard{}), result)
 	program, err := expr.Compile(source, options...)
-	if inliner.err != nil {
-		return nil, inliner.err
+	if fault := cmp.Or(inliner.err, speller.err); fault != nil {
+		return nil, fault
 	}
 	if located, ok := errors.AsType[*exprfile.Error](err); ok {
 		return nil, &compileError{located.From, advise(located.Message)}

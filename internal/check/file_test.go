@@ -40,6 +40,9 @@ var faultyFiles = map[string]string{
 	"parameters:\n  n: {type: integer, default: 1.5}\n":                           "2:31: the default of n: want a value of type integer",
 	"parameters:\n  a-b: {type: integer, default: 1}\n":                           "2:3: an expression cannot name",
 
+	`checks: [{name: a, assert: 'none(calls, .kind == "bash")'}]`:            `1:50: check a: there is no kind of call "bash"; use one of shell,`,
+	`checks: [{name: a, assert: 'all(calls, .kind not in ["web", "net"])'}]`: `1:61: check a: there is no kind of call "net"`,
+
 	"parameters: {s: {type: string, default: x}}\nchecks:\n  - {name: a, assert: params.s > 1}":        "3:32: check a: invalid operation",
 	"parameters: {s: {type: string, default: x}}\nevals:\n  - {name: a, command: [x, '{{params.s}}']}": "3:28: s is free text",
 	"parameters: {m: {type: model, default: x}}\nevals:\n  - {name: a, command: ['{{params.m}}']}":     "3:25: a parameter may not choose the program",

@@ -92,6 +92,8 @@ func nameOf(node ast.Node) string {
 		switch base := nameOf(n.Node); {
 		case !ok:
 			return "an item of " + base
+		case n.Node.Type() == reflect.TypeFor[call]() && property.Value == "failed":
+			return "whether a call failed, as it never ended"
 		case n.Node.Type() == reflect.TypeFor[call]():
 			return "a call's " + property.Value
 		default:

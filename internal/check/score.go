@@ -98,6 +98,9 @@ func (s *Scorer) apply(check Check, program *vm.Program, run *view) Result {
 		return Result{Status: Unrecorded, Reason: missing.Error()}
 	}
 	if located, ok := errors.AsType[*exprfile.Error](err); ok {
+		if read, ok := strings.CutSuffix(located.Message, " from <nil>"); ok {
+			return Result{Status: Broken, Reason: read + ", because nothing was found; test for that first, or use ?. and ??"}
+		}
 		return Result{Status: Broken, Reason: inPlainWords(located.Message)}
 	}
 	score, isNumber := value.(float64)

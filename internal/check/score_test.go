@@ -26,7 +26,7 @@ func TestUnrecordedValuesDoNotPass(t *testing.T) {
 		`requests < 5`:                                "requests",
 		`scores.reward != 0`:                          "scores.reward",
 		`labels.team != "a"`:                          "labels.team",
-		`none(calls, .failed)`:                        "a call's failed",
+		`none(calls, .failed)`:                        "whether a call failed, as it never ended",
 		`none(calls, .exit_code == 1)`:                "a call's exit_code",
 		`calls[0].cwd != "/"`:                         "a call's cwd",
 		`sum(calls, .seconds) < 5`:                    "a call's seconds",
@@ -68,6 +68,13 @@ func TestASummaryDoesNotShowThatThereWereNoCalls(t *testing.T) {
 				t.Errorf("%s of %s %s: %s, want %s", expression, run.ID, run.Agent.Name, got.Status, want)
 			}
 		}
+	}
+}
+
+func TestAFieldOfNothingSaysSo(t *testing.T) {
+	got := scoreOne(t, asserting(`!last(commands("go test")).failed`), runOf())
+	if got.Status != Broken || got.Reason != "cannot get failed, because nothing was found; test for that first, or use ?. and ??" {
+		t.Errorf("%s: %s", got.Status, got.Reason)
 	}
 }
 
