@@ -88,6 +88,12 @@ type resultFlags struct {
 func (f *resultFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write the results to `FILE` as JUnit XML")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.junit == "-" {
+			return usagef("stdout is for the results; give --junit a file")
+		}
+		return nil
+	}
 }
 
 func (f *resultFlags) writeJUnit(report *check.Report) error {
