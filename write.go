@@ -53,8 +53,9 @@ func NewWriter(ctx context.Context, w io.Writer, options WriteOptions) (*Writer,
 	})}, nil
 }
 
-// Write writes a run, which must pass [trace.Run.Validate]. What the format
-// cannot carry is noted in the run's Report.
+// Write writes a run, which must pass [trace.Run.Validate], as it is: nothing is
+// redacted. What the format cannot carry is noted in the run's Report, so one
+// run must not be written on two goroutines at once.
 func (w *Writer) Write(run *trace.Run) error {
 	if err := run.Validate(); err != nil {
 		return err
@@ -65,7 +66,7 @@ func (w *Writer) Write(run *trace.Run) error {
 // Close writes what is left. It does not close the stream.
 func (w *Writer) Close() error { return w.sink.Commit() }
 
-// Write writes one run to a stream.
+// Write writes one run to a stream, as [Writer.Write] does.
 func Write(ctx context.Context, w io.Writer, run *trace.Run, options WriteOptions) error {
 	writer, err := NewWriter(ctx, w, options)
 	if err != nil {

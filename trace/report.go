@@ -19,11 +19,11 @@ type Fate string
 
 // The fates of a record.
 const (
-	Converted Fate = "converted"
-	// Ignored records are understood and left out on purpose.
-	Ignored Fate = "ignored"
-	Unknown Fate = "unknown"
-	Damaged Fate = "damaged"
+	FateConverted Fate = "converted"
+	// FateIgnored records are understood and left out on purpose.
+	FateIgnored Fate = "ignored"
+	FateUnknown Fate = "unknown"
+	FateDamaged Fate = "damaged"
 )
 
 // RecordCount is how many records of one type met one fate.
@@ -88,8 +88,8 @@ type TotalCheck struct {
 	Run string `json:"run"`
 	// Scope says which of the harness's totals this is.
 	Scope string `json:"scope"`
-	// Count is "prompt_tokens" or "completion_tokens".
-	Count    string `json:"count"`
+	// Metric is "prompt_tokens" or "completion_tokens".
+	Metric   string `json:"metric"`
 	Summed   int64  `json:"summed"`
 	Reported int64  `json:"reported"`
 }

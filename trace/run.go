@@ -3,7 +3,8 @@
 // A [Run] is one agent's work, as a list of [Step] values. Nothing in it is
 // invented: what the source did not record is an unknown [Optional], a zero
 // time or an empty string. Enumerations are open, so expect values beyond the
-// constants declared here.
+// constants declared here. To store a run, write it in a trace format: what
+// encoding/json makes of one is no format, and may change.
 package trace
 
 // Run is the work of one agent: a session, or one task given to a subagent.

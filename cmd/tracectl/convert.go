@@ -41,7 +41,7 @@ func (f *convertFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if options.Output, err = f.output.existing(append([]string{options.Rollout, f.input.promptFile}, args...)); err != nil {
 		return err
 	}
-	options.KeepLinked = f.output.to == "atif"
+	options.KeepLinked = f.output.format() == "atif"
 	if options.Edit, err = f.edit.editor(cmd); err != nil {
 		return err
 	}

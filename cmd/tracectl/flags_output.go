@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -19,7 +20,7 @@ type outputFlags struct {
 
 func (f *outputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.to, "to", "atif", "write `FORMAT`: "+strings.Join(formats.Writable(), ", "))
+	flags.StringVar(&f.to, "to", "", "write `FORMAT`: "+strings.Join(formats.Writable(), ", ")+" (default: by the ending of -o, or atif)")
 	flags.StringVarP(&f.path, "output", "o", "", "write to `PATH`; a folder, or a path that ends in /, gets one file per run")
 	flags.BoolVar(&f.pretty, "pretty", false, "indent ATIF")
 	complete(cmd, "to", formats.Writable()...)
@@ -28,9 +29,19 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 
 func (f *outputFlags) toStdout() bool { return f.path == "" || f.path == "-" }
 
+// format is the one that was named, or else the one whose files end as the output does.
+func (f *outputFlags) format() string {
+	for _, candidate := range formats.Formats {
+		if f.to == "" && candidate.NewWriter != nil && strings.HasSuffix(f.path, candidate.Extension) && !output.IsFolder(f.path) {
+			return candidate.Name
+		}
+	}
+	return cmp.Or(f.to, "atif")
+}
+
 // open checks the flags and begins the output. Defer the sink's Abort.
 func (f *outputFlags) open(cmd *cobra.Command) (output.Sink, error) {
-	to, err := formats.Writer(f.to)
+	to, err := formats.Writer(f.format())
 	if err != nil {
 		return nil, usagef("--to: %w", err)
 	}

@@ -53,7 +53,7 @@ func (f *recordFlags) check(args []string) error {
 	if f.output.toStdout() {
 		return usagef("record needs -o FILE or -o DIR/, because stdout is the command's")
 	}
-	if _, err := formats.Writer(f.output.to); err != nil {
+	if _, err := formats.Writer(f.output.format()); err != nil {
 		return usagef("--to: %w", err)
 	}
 	if err := f.report.check(); err != nil {

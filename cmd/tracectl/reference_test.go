@@ -82,7 +82,7 @@ func flagTable(cmd *cobra.Command, described map[string]bool) string {
 		text = "\n| Flag | Meaning |\n|---|---|\n" + table.String()
 	}
 	if len(shared) > 0 {
-		text += "\nAs above: " + strings.Join(shared, " ") + ".\n"
+		text += "\nAs in the commands above: " + strings.Join(shared, " ") + ".\n"
 	}
 	return text
 }

@@ -106,20 +106,20 @@ func (l *Log) Compare(total Total) {
 	l.compare(total, "completion_tokens", total.Summed.Output, total.Reported.Output)
 }
 
-func (l *Log) compare(total Total, count string, summed, reported trace.Optional[int64]) {
+func (l *Log) compare(total Total, metric string, summed, reported trace.Optional[int64]) {
 	if !reported.Known {
 		return
 	}
 	l.totals = append(l.totals, trace.TotalCheck{
-		Run: total.Run, Scope: total.Scope, Count: count, Summed: summed.Value, Reported: reported.Value,
+		Run: total.Run, Scope: total.Scope, Metric: metric, Summed: summed.Value, Reported: reported.Value,
 	})
 	const message = "the requests sum to %d %s, but %s has %d"
 	switch {
 	case summed.Value == reported.Value:
 	case total.KnownGap != "":
-		l.Add(TotalGap, total.At, message+": %s", summed.Value, count, total.Scope, reported.Value, total.KnownGap)
+		l.Add(TotalGap, total.At, message+": %s", summed.Value, metric, total.Scope, reported.Value, total.KnownGap)
 	default:
-		l.Add(TotalMismatch, total.At, message, summed.Value, count, total.Scope, reported.Value)
+		l.Add(TotalMismatch, total.At, message, summed.Value, metric, total.Scope, reported.Value)
 	}
 }
 

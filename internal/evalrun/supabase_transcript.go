@@ -60,9 +60,9 @@ func (r *supabaseResult) transcriptRun(log *diag.Log, at diag.Pos, written time.
 	for i := range r.Transcript {
 		reader.part = i
 		if part := &r.Transcript[i]; reader.add(part) {
-			log.Count("transcript/"+part.Type, trace.Converted, 1)
+			log.Count("transcript/"+part.Type, trace.FateConverted, 1)
 		} else {
-			log.Count("transcript/"+part.Type, trace.Unknown, 1)
+			log.Count("transcript/"+part.Type, trace.FateUnknown, 1)
 			log.Add(diag.UnknownRecord, at, "the transcript has a part of the unknown type %q", part.Type)
 		}
 	}

@@ -213,7 +213,7 @@ func (r *reader[T]) takeFrame(f frame) {
 		return
 	}
 	verdict := r.handle(record, r.file.At(f.line))
-	if f.kind != frameTentative || verdict.fate != trace.Unknown {
+	if f.kind != frameTentative || verdict.fate != trace.FateUnknown {
 		r.judge(verdict, mismatch, f.line)
 	}
 }

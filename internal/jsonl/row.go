@@ -16,7 +16,7 @@ func ReadRow[T any](env *source.Env, file source.File, id string, data []byte, h
 	err := unmarshal(decoderFor(reflect.TypeFor[T]()), data, unsafe.Pointer(record), env.Limits.Depth, env.Skim)
 	mismatch, isMismatch := err.(*Mismatch) //nolint:errorlint // unmarshal does not wrap it.
 	if err != nil && !isMismatch {
-		env.Log.Count("(unreadable)", trace.Damaged, 1)
+		env.Log.Count("(unreadable)", trace.FateDamaged, 1)
 		env.Log.Add(diag.DamagedRecord, file.At(0), "skipped the row %.80q, which is not valid JSON", id)
 		return
 	}

@@ -25,11 +25,11 @@ func (t *tally) judge(verdict Verdict, mismatch *Mismatch, line int) {
 	name := cmp.Or(jsontext.Head(verdict.recordType, maxTypeName), "(no type)")
 	log.Count(name, verdict.fate, 1)
 	switch {
-	case verdict.fate == trace.Unknown:
+	case verdict.fate == trace.FateUnknown:
 		log.Add(diag.UnknownRecord, at, "skipped a record of unknown type %q; a newer tracectl may know it", name)
-	case verdict.fate == trace.Damaged:
+	case verdict.fate == trace.FateDamaged:
 		log.Add(diag.DamagedRecord, at, "skipped a %q record: %s", name, verdict.reason)
-	case verdict.fate == trace.Converted && mismatch != nil:
+	case verdict.fate == trace.FateConverted && mismatch != nil:
 		log.Add(diag.UnexpectedType, at, "in a %q record, %v, which was left out", name, mismatch)
 	}
 	t.stopped = verdict.stop
@@ -39,11 +39,11 @@ func (t *tally) judge(verdict Verdict, mismatch *Mismatch, line int) {
 func (t *tally) lose(f frame) {
 	log, at := t.env.Log, t.file.At(f.line)
 	if f.kind == frameNoise {
-		log.Count("(not JSON)", trace.Ignored, 1)
+		log.Count("(not JSON)", trace.FateIgnored, 1)
 		log.Add(diag.Noise, at, "skipped a line that is not JSON")
 		return
 	}
-	log.Count("(unreadable)", trace.Damaged, 1)
+	log.Count("(unreadable)", trace.FateDamaged, 1)
 	switch {
 	case f.kind == frameOversize:
 		log.Add(diag.OverLimit, at, "skipped a record of more than %d bytes; raise --max-record to read it", t.env.Limits.Record)

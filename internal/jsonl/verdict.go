@@ -13,18 +13,18 @@ type Verdict struct {
 
 // Converted says that a record of the named type is in the trace.
 func Converted(recordType string) Verdict {
-	return Verdict{recordType: recordType, fate: trace.Converted}
+	return Verdict{recordType: recordType, fate: trace.FateConverted}
 }
 
 // Ignored says that a record was understood and left out on purpose.
-func Ignored(recordType string) Verdict { return Verdict{recordType: recordType, fate: trace.Ignored} }
+func Ignored(recordType string) Verdict { return Verdict{recordType: recordType, fate: trace.FateIgnored} }
 
 // Unknown says that the reader does not know a record's type.
-func Unknown(recordType string) Verdict { return Verdict{recordType: recordType, fate: trace.Unknown} }
+func Unknown(recordType string) Verdict { return Verdict{recordType: recordType, fate: trace.FateUnknown} }
 
 // Damaged says why a record of a known type is of no use, such as "it has no id".
 func Damaged(recordType, reason string) Verdict {
-	return Verdict{recordType: recordType, fate: trace.Damaged, reason: reason}
+	return Verdict{recordType: recordType, fate: trace.FateDamaged, reason: reason}
 }
 
 // AndStop ends the reading after this record.

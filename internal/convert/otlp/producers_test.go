@@ -152,7 +152,7 @@ func TestCostInParts(t *testing.T) {
 func TestTraceWithoutAgentIsReported(t *testing.T) {
 	web := span(attrs{"http.method": "GET"}, span(attrs{"db.system": "sqlite"}), genAI("embeddings", tokens(5, 0)))
 	runs, report, err := readAll(t, marshal(EncodingProto, web.traces()), source.Limits{})
-	want := []trace.RecordCount{{Type: "other span", Fate: trace.Ignored, Count: 3}, {Type: "request", Fate: trace.Converted, Count: 1}}
+	want := []trace.RecordCount{{Type: "other span", Fate: trace.FateIgnored, Count: 3}, {Type: "request", Fate: trace.FateConverted, Count: 1}}
 	if err != nil || len(runs) > 0 || !slices.Equal(faults(report), []string{"no-activity"}) || !slices.Equal(report.Records, want) {
 		t.Errorf("got %d runs, %+v, %v", len(runs), report, err)
 	}

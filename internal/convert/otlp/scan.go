@@ -140,7 +140,7 @@ func (s *scanner) eachFrame(ctx context.Context, nextLength func() (uint64, erro
 		default:
 			return err
 		}
-		log.Count("(unreadable)", trace.Damaged, 1)
+		log.Count("(unreadable)", trace.FateDamaged, 1)
 		return nil
 	}
 	return ctx.Err()
@@ -161,7 +161,7 @@ func (s *scanner) readFrame(length uint64, decode frameDecoder) error {
 }
 
 func (s *scanner) overLimit() {
-	s.env.Log.Count("(unreadable)", trace.Damaged, 1)
+	s.env.Log.Count("(unreadable)", trace.FateDamaged, 1)
 	s.env.Log.Add(diag.OverLimit, s.file.At(0), "skipped a record of more than %d bytes; raise --max-record to read it", s.env.Limits.Record)
 }
 

@@ -105,7 +105,7 @@ func (l *loader) windows(ctx context.Context, s *session, updates source.File) [
 			sessions, err := readLog(ctx, l.env, file)
 			if own := sessions[s.run.SessionID]; own != nil {
 				fromLog, s.run.Agent.Version = own.windows, own.version
-				l.env.Log.Count(logFile, trace.Converted, own.lines)
+				l.env.Log.Count(logFile, trace.FateConverted, own.lines)
 			}
 			return err
 		})

@@ -113,7 +113,7 @@ func (db *database) history(id string) (h *history, _ error) {
 	if err != nil || h == nil {
 		return nil, err
 	}
-	db.env.Log.Count("session", trace.Converted, 1)
+	db.env.Log.Count("session", trace.FateConverted, 1)
 	if db.schema == schemaV2 {
 		return h, db.readEntries(h)
 	}
