@@ -1,17 +1,14 @@
 package golden_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tracectl/tracectl/trace"
 )
-
-// clockSlack is less than the scripted model's shortest delay, so a request
-// that is dated by its first output fails.
-const clockSlack = 120 * time.Millisecond
 
 // placed is a request step, and where it is.
 type placed struct {
@@ -20,13 +17,23 @@ type placed struct {
 	index int
 }
 
+// task is a subagent's work in one invocation.
+type task struct {
+	agent string
+	run   int
+}
+
 // comparison lists how a run differs from what was served.
 type comparison struct {
 	root *trace.Run
+	want expectation
 	// byInput finds a step by its prompt tokens, which differ for every request.
 	byInput map[int64]placed
 	latest  map[*trace.Run]int
-	faults  []string
+	// owners and tasks pair each run with its agent, and each task under way with its run.
+	owners map[*trace.Run]string
+	tasks  map[task]*trace.Run
+	faults []string
 }
 
 func (c *comparison) addf(format string, args ...any) {
@@ -34,8 +41,12 @@ func (c *comparison) addf(format string, args ...any) {
 }
 
 func compare(root *trace.Run, want expectation) []string {
-	c := &comparison{root: root, byInput: map[int64]placed{}, latest: map[*trace.Run]int{}}
+	c := &comparison{
+		root: root, want: want, byInput: map[int64]placed{}, latest: map[*trace.Run]int{},
+		owners: map[*trace.Run]string{root: "main"}, tasks: map[task]*trace.Run{},
+	}
 	c.prompts(want.Prompts)
+	c.compactions()
 	for run := range root.Tree() {
 		for i, step := range run.Steps {
 			if step.Request == nil || !step.Request.Usage.Input.Known {
@@ -57,7 +68,10 @@ func compare(root *trace.Run, want expectation) []string {
 		default:
 			c.tokens(subject, step.Request.Usage, served)
 			if served.isConversation() {
+				c.place(subject, step, served)
 				c.request(subject, step, served)
+				c.requestTime(subject, step.Interval, served)
+				c.calls(subject, step.Request.Calls, served)
 			}
 		}
 	}
@@ -65,14 +79,20 @@ func compare(root *trace.Run, want expectation) []string {
 }
 
 func (c *comparison) prompts(want []string) {
-	var got []string
-	for _, step := range c.root.Steps {
-		if step.Kind == trace.StepPrompt && !step.Copied {
-			got = append(got, step.Message.Text.String())
-		}
-	}
+	got := ownPrompts(c.root.Steps)
 	if !slices.EqualFunc(got, want, func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }) {
 		c.addf("the prompts are %q, want %q", got, want)
+	}
+}
+
+func (c *comparison) compactions() {
+	for run := range c.root.Tree() {
+		if slices.ContainsFunc(run.Steps, func(step *trace.Step) bool { return step.Kind == trace.StepCompaction }) {
+			return
+		}
+	}
+	if slices.ContainsFunc(c.want.requests, func(r servedRequest) bool { return r.Agent == "compaction" }) {
+		c.addf("the context was compacted, but no step says so")
 	}
 }
 
@@ -95,52 +115,82 @@ func (c *comparison) tokens(subject string, got trace.Usage, want servedRequest)
 
 func (c *comparison) request(subject string, got placed, want servedRequest) {
 	request := got.Request
-	if (got.run == c.root) != (want.Agent == "main") || got.index < c.latest[got.run] {
-		c.addf("%s: it is step %d of run %s, which is the wrong run or out of order", subject, got.index, got.run.ID)
-	}
-	c.latest[got.run] = got.index
 	if request.Model != want.Model {
 		c.addf("%s: the model is %q, want %q", subject, request.Model, want.Model)
 	}
 	if squeeze(got.Message.Text.String()) != squeeze(want.Text) || squeeze(request.Reasoning.String()) != squeeze(want.Reasoning) {
 		c.addf("%s: it says %q and thinks %q, want %q and %q", subject, got.Message.Text, request.Reasoning, want.Text, want.Reasoning)
 	}
-	// Older harnesses record no start, and one that is inferred may be off.
-	served := time.UnixMilli(want.StartMs)
-	if !got.Interval.Duration().Known || got.Interval.End.Before(served) || !got.Interval.Inferred && got.Interval.Start.Sub(served) > clockSlack {
-		c.addf("%s: its interval is %v, but it was served from %v", subject, got.Interval, served)
+}
+
+// place checks that a request is in its own agent's run, in order, and in the right turn.
+func (c *comparison) place(subject string, got placed, want servedRequest) {
+	if owner, owned := c.owners[got.run]; owned && owner != want.Agent || !owned && want.Agent == "main" {
+		c.addf("%s: it is in run %s, which is another agent's", subject, got.run.ID)
+		return
 	}
-	left := slices.Clone(request.Calls)
-	for _, call := range want.Calls {
-		at := slices.IndexFunc(left, func(got *trace.Call) bool { return strings.HasPrefix(got.ID, call.ID) })
-		if at < 0 {
-			c.addf("%s: it lacks the call %s", subject, call.ID)
-			continue
+	if got.index < c.latest[got.run] {
+		c.addf("%s: it is step %d of run %s, before an earlier request", subject, got.index, got.run.ID)
+	}
+	c.owners[got.run], c.latest[got.run] = want.Agent, got.index
+
+	if want.Agent == "main" {
+		asked := len(ownPrompts(got.run.Steps[:got.index]))
+		if len(c.want.Prompts) == len(c.want.transcripts) && asked != want.Run {
+			c.addf("%s: it follows prompt %d, want %d", subject, asked, want.Run)
 		}
-		c.call(subject+", call "+call.ID, left[at], call)
-		left = slices.Delete(left, at, at+1)
+		return
 	}
-	for _, call := range left {
-		c.addf("%s: it has the call %s, which it never made", subject, call.ID)
+	job := task{want.Agent, want.Run}
+	if run, begun := c.tasks[job]; !begun {
+		c.link(subject, got.run)
+	} else if run != got.run {
+		c.addf("%s: it is in run %s, but its task began in %s", subject, got.run.ID, run.ID)
+	}
+	c.tasks[job] = got.run
+	// An answer without calls ends the task, and the next may be a run of its own.
+	if len(want.Calls) == 0 {
+		delete(c.tasks, job)
 	}
 }
 
-func (c *comparison) call(subject string, got *trace.Call, want servedCall) {
-	sent := got.Name + got.Arguments.String()
-	if !strings.Contains(got.Name, want.Name) || !strings.Contains(sent, want.Marker) && !strings.Contains(sent, "[REDACTED_SECRET]") {
-		c.addf("%s: it is %s, want %s with %s", subject, sent, want.Name, want.Marker)
+// link checks that a subagent hangs off a call, which is the one that gave it its task if any did.
+func (c *comparison) link(subject string, child *trace.Run) {
+	var parent *trace.Call
+	var givers []*trace.Call
+	for run := range c.root.Tree() {
+		for _, call := range run.Calls() {
+			if slices.Contains(call.Children, child) {
+				parent = call
+			}
+			if given := taskOf(call); given != "" && strings.Contains(squeeze(child.Prompt().String()), given) {
+				givers = append(givers, call)
+			}
+		}
 	}
-	if want.Cwd != "" && got.Cwd != want.Cwd {
-		c.addf("%s: it ran in %q, want %q", subject, got.Cwd, want.Cwd)
+	switch {
+	case parent == nil:
+		c.addf("%s: no call has its run %s as a child", subject, child.ID)
+	case len(givers) > 0 && !slices.Contains(givers, parent):
+		c.addf("%s: its run hangs off %s, but %s started it", subject, parent.ID, givers[0].ID)
 	}
-	// A call that was cut off has no result to expect, and its end may be unrecorded.
-	if want.ResultContains == "" {
-		return
+}
+
+// taskOf returns what a call tells a subagent to do, if anything.
+func taskOf(call *trace.Call) string {
+	var arguments struct{ Prompt, Message string }
+	if json.Unmarshal([]byte(call.Arguments.String()), &arguments) != nil {
+		return ""
 	}
-	if got.Result == nil || !strings.Contains(got.Result.Text.String(), want.ResultContains) {
-		c.addf("%s: its result lacks %q", subject, want.ResultContains)
+	return squeeze(cmp.Or(arguments.Prompt, arguments.Message))
+}
+
+func ownPrompts(steps []*trace.Step) []string {
+	var prompts []string
+	for _, step := range steps {
+		if step.Kind == trace.StepPrompt && !step.Copied {
+			prompts = append(prompts, step.Message.Text.String())
+		}
 	}
-	if got.Failed != want.Failed {
-		c.addf("%s: failed is %v, want %v", subject, got.Failed, want.Failed)
-	}
+	return prompts
 }

@@ -10,21 +10,26 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
-var recordings = flag.String("recordings", "../../testdata/golden", "the `folder` of HARNESS/SCENARIO recordings")
+var recordings = flag.String("recordings", "../../testdata/golden", "a recording, or a `folder` of HARNESS/SCENARIO recordings")
 
 // truth is a recording's truth.json.
 type truth struct {
 	name, folder string
 
-	Harness string `json:"harness"`
+	Harness  string `json:"harness"`
+	Version  string `json:"version"`
+	Scenario string `json:"scenario"`
 	view
 	// OtherSessions are forks and neighbours in the same store.
 	OtherSessions []json.RawMessage `json:"other_sessions"`
 	Runs          []invocation      `json:"runs"`
 	Invocations   []invocation      `json:"invocations"`
 	Requests      []servedRequest   `json:"requests"`
+	// CallTimesReliable is false for a harness that stores a call's start late.
+	CallTimesReliable bool `json:"tool_times_reliable"`
 }
 
 // view is one session of a recording.
@@ -46,11 +51,13 @@ type servedRequest struct {
 	// Run counts invocations from 1.
 	Run       int    `json:"run"`
 	Recorded  bool   `json:"recorded"`
+	Discarded bool   `json:"discarded"`
 	Partial   bool   `json:"partial"`
 	Model     string `json:"model"`
 	Text      string `json:"text"`
 	Reasoning string `json:"reasoning"`
 	StartMs   int64  `json:"start_ms"`
+	EndMs     int64  `json:"end_ms"`
 	Usage     struct {
 		Input      int64 `json:"input"`
 		Cached     int64 `json:"cached"`
@@ -62,6 +69,9 @@ type servedRequest struct {
 	OutputOnDisk    *int64       `json:"output_on_disk"`
 	ReasoningOnDisk *int64       `json:"reasoning_on_disk"`
 	Calls           []servedCall `json:"tool_calls"`
+
+	// startUnknowable is set where the harness saved nothing to date the start by.
+	startUnknowable bool
 }
 
 // isWhole reports whether the harness wrote all of the request down.
@@ -76,11 +86,24 @@ type servedCall struct {
 	ResultContains string `json:"result_contains"`
 	Failed         bool   `json:"error"`
 	Cwd            string `json:"cwd"`
+	// MinMs and BackgroundMs are the least time that the call's work took.
+	MinMs        int64 `json:"min_ms"`
+	BackgroundMs int64 `json:"background_ms"`
+	Background   bool  `json:"background"`
+	// Nested are the calls that a script made. They have no id.
+	Nested []servedCall `json:"nested"`
+}
+
+func (c servedCall) leastDuration() time.Duration {
+	return time.Duration(max(c.MinMs, c.BackgroundMs)) * time.Millisecond
 }
 
 func loadTruths(t *testing.T) []*truth {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(*recordings, "*", "*", "truth.json"))
+	paths, err := filepath.Glob(filepath.Join(*recordings, "truth.json"))
+	if len(paths) == 0 {
+		paths, err = filepath.Glob(filepath.Join(*recordings, "*", "*", "truth.json"))
+	}
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no recording in %s: %v", *recordings, err)
 	}
@@ -90,7 +113,7 @@ func loadTruths(t *testing.T) []*truth {
 		if err != nil {
 			t.Fatal(err)
 		}
-		next := &truth{folder: filepath.Dir(path)}
+		next := &truth{folder: filepath.Dir(path), CallTimesReliable: true}
 		if err := json.Unmarshal(data, next); err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
@@ -101,14 +124,20 @@ func loadTruths(t *testing.T) []*truth {
 	return truths
 }
 
-// forgetUnknowable drops a fact that the harness wrote nowhere: Codex 0.130
-// kills a running command when it exits, and records no end of it.
+// forgetUnknowable drops the facts that the harness wrote nowhere.
 func (tr *truth) forgetUnknowable() {
-	for _, request := range tr.Requests {
-		for i, call := range request.Calls {
-			if tr.name == "codex/long-running@0.130.0" && call.Marker == "m-006" {
-				request.Calls[i].Failed = false
+	recording := tr.Harness + "/" + tr.Scenario + "@" + tr.Version
+	for i, request := range tr.Requests {
+		// Neither a request's start nor the end of the stream before it is saved.
+		tr.Requests[i].startUnknowable = recording == "claude/slow-stream@2.1.200" && i == 1
+		for j := range request.Calls {
+			call := &request.Calls[j]
+			// Codex kills a running command when it exits, and 0.130 records no end of it.
+			if recording == "codex/long-running@0.130.0" && call.Marker == "m-006" {
+				call.Failed = false
 			}
+			// A poll inside a script leaves no record but the script's source.
+			call.Nested = slices.DeleteFunc(call.Nested, func(inner servedCall) bool { return inner.Name == "write_stdin" })
 		}
 	}
 }
@@ -116,8 +145,11 @@ func (tr *truth) forgetUnknowable() {
 // expectation is what one session must convert to.
 type expectation struct {
 	view
-	transcripts []string
-	requests    []servedRequest
+	harness           string
+	callTimesReliable bool
+	transcripts       []string
+	// requests count their Run among this session's invocations only.
+	requests []servedRequest
 }
 
 // sessions returns the recording's main session, and then the others.
@@ -142,7 +174,7 @@ func (tr *truth) sessions(t *testing.T) []expectation {
 
 // expect leaves out the invocations of other sessions, such as a fork's parent.
 func (tr *truth) expect(of view) expectation {
-	want := expectation{view: of}
+	want := expectation{view: of, harness: tr.Harness, callTimesReliable: tr.CallTimesReliable}
 	var prompts []string
 	for i, run := range tr.Runs {
 		if run.SessionID != "" && run.SessionID != of.SessionID {
@@ -154,6 +186,7 @@ func (tr *truth) expect(of view) expectation {
 		}
 		for _, request := range tr.Requests {
 			if tr.runOf(request) == i+1 {
+				request.Run = len(want.transcripts)
 				want.requests = append(want.requests, request)
 			}
 		}
