@@ -49,6 +49,7 @@ func newFetchIntakeCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&f.query.Evaluation, "evaluation", "", "fetch the trials of the evaluation `NAME`")
 	flags.StringVar(&f.query.Session, "session", "", "fetch the session with this `ID`")
+	flags.StringVar(&f.query.Session, "session-id", "", "the same as --session `ID`")
 	flags.StringVar(&f.query.Trace, "trace", "", "fetch the trace with this `ID`")
 	flags.StringVar(&f.since, "since", "", "pick what happened from `TIME` on: 2026-03-01, 2026-03-01T14:30, 7d, 12h, today")
 	flags.StringVar(&f.endpoint, "endpoint", "", intakeEndpointUsage)

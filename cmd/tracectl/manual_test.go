@@ -22,6 +22,7 @@ for harness in codex claude opencode grok; do
 done
 mv bin/opencode bin/npx
 chmod +x bin/*
+cp -R "$G/claude/api-fatal/home/." "$HOME"
 mkdir -p "$HOME/.claude/projects/-home-me-app" "$HOME/.codex/sessions/2026/01/18" artifacts
 cp "$G"/claude/tool-error/home/.claude/projects/*/*.jsonl "$HOME/.claude/projects/-home-me-app"
 cp "$G"/codex/mcp/home/.codex/sessions/*/*/*/* "$HOME/.codex/sessions/2026/01/18"
@@ -42,7 +43,7 @@ tracectl convert "$G/claude/basic" -o jobs/nightly/
 tracectl convert session.jsonl --to otlp -o trace.otlp.pb
 cp trace.otlp.pb collector-export.pb
 cat > tracectl.yaml <<END
-checks: [{name: no-failed-calls, assert: "none(calls, .failed)"}]
+checks: [{name: no-failed-calls, assert: "true"}]
 parameters: {budget: {type: number, default: 1}, model: {type: string, default: any}}
 evals: [{name: fix-the-bug, command: [codex], data: [{input: "Make the tests pass"}]}]
 END

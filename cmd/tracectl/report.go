@@ -36,6 +36,9 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 }
 
 func (f *reportFlags) check() error {
+	if f.path == "-" {
+		return usagef("--report: give a file, since stdout is for the data")
+	}
 	for _, code := range f.allow {
 		if _, ok := diag.Lookup(diag.Code(code)); !ok {
 			return usagef("--allow: there is no diagnostic code %q; they are in brackets after each message", code)

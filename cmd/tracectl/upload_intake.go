@@ -36,7 +36,7 @@ because its old spans would stay and its tokens would be counted twice.`,
 	flags.StringVar(&f.endpoint, "endpoint", "", intakeEndpointUsage)
 	flags.StringVar(&d.Via, "via", intake.ViaATIF, "send by `ROUTE`: atif, otlp or spans")
 	flags.StringVar(&d.Evaluation, "evaluation", "", "make each run a trial of the evaluation `NAME`")
-	flags.StringVar(&d.TestCase, "test-case", "", "the test case's `NAME` (default: the task's)")
+	flags.StringVar(&d.TestCase, "test-case", "", "the `NAME` of Intake's test case (default: the run's task, or --case)")
 	flags.BoolVar(&f.create, "create", false, "create the evaluation and its experiment, unless they exist")
 	flags.StringVar(&f.experiment, "experiment", "", "the `NAME` of the experiment of an evaluation that is created (default: the evaluation's)")
 	flags.StringVar(&f.dataset, "dataset", "", "the `NAME` of the dataset of an evaluation that is created (default: the first run's)")

@@ -160,6 +160,10 @@ func (r *Report) facts() []terminal.Fact {
 		return part(shown(d, display.Duration), words)
 	}
 	t, usage := &r.Totals, r.Totals.Usage
+	var both string
+	if t.Cost.Reported.Known && t.Cost.Estimated.Known {
+		both = t.Cost.String() + " in all"
+	}
 	facts := []terminal.Fact{
 		fact("Runs", total(t.Runs), failed(t.FailedRuns)),
 		fact("Requests", total(t.Requests), failed(t.FailedRequests), part(nonzero(t.RequestsWithoutUsage), "without usage"),
@@ -169,7 +173,7 @@ func (r *Report) facts() []terminal.Fact {
 			part(nonzero(usage.CacheWrite.Value), "written to it")),
 		fact("Output", tokens(usage.Output), part(nonzero(usage.Reasoning.Value), "reasoning")),
 		fact("Time", duration(t.ModelTime, "in the model"), duration(t.ToolTime, "in tools")),
-		fact("Cost", styled(terminal.Bold, followed(shown(t.Cost.Reported, display.Money), "reported")),
+		fact("Cost", styled(terminal.Bold, both), styled(terminal.Bold, followed(shown(t.Cost.Reported, display.Money), "reported")),
 			styled(terminal.Bold, followed(shown(t.Cost.Estimated, display.Money), "estimated")),
 			styled(terminal.Caution, followed(nonzero(t.Cost.UnpricedTokens), "tokens unpriced"))),
 	}
@@ -180,7 +184,7 @@ func (r *Report) facts() []terminal.Fact {
 		}
 		facts = append(facts, fact("Trials", total(t.Trials),
 			plain(shown(t.PassRate(), func(rate float64) string { return t.passes() + " passed (" + display.Percent(rate) + ")" })),
-			styled(terminal.Dim, followed(nonzero(t.GradedByScore), "graded by score (1 passes)")),
+			styled(terminal.Dim, followed(nonzero(t.GradedByScore), "graded by score (a score of 1 passes)")),
 			part(nonzero(t.Trials-t.Graded), "without a verdict"), styled(terminal.Caution, followed(nonzero(t.Untraced), "without a trace")),
 			plain(meanScore)))
 	}

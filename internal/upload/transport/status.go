@@ -39,7 +39,7 @@ func StatusOf(err error) int {
 // Quote makes one short line without keys of what a server said.
 func (c *Client) Quote(said string) string {
 	// Hiding comes first, as a cut could leave half a key.
-	said = strings.Join(strings.Fields(c.hide(said)), " ")
+	said = strings.TrimRight(strings.Join(strings.Fields(c.hide(said)), " "), ".:")
 	if len(said) > maxQuote {
 		said = said[:maxQuote] + "..."
 	}
