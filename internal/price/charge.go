@@ -51,7 +51,7 @@ func (t *Table) JudgeCharge(judge *trace.Judge) Charge {
 }
 
 func (t *Table) itemize(root *trace.Run) []Charge {
-	var charges []Charge
+	charges := make([]Charge, 0, len(root.Steps))
 	start := root.Extent().Start
 	for run := range root.Tree() {
 		at, model, provider := start, cmp.Or(display.Model(run), root.Agent.Model), ""

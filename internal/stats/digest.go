@@ -180,7 +180,7 @@ func appendCalls(list []call, calls []*trace.Call, nested bool, exclusive map[*t
 // calls, so that overlaps count once. Background work is no waiting, and a
 // subagent's time is that of its own requests and calls.
 func exclusiveTimes(root *trace.Run) map[*trace.Call]time.Duration {
-	times := map[*trace.Call]time.Duration{}
+	times := make(map[*trace.Call]time.Duration, len(root.Steps))
 	for run := range root.Tree() {
 		var timed []*trace.Call
 		for step, c := range run.Calls() {
