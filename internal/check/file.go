@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// DefaultFile is looked for in the working folder, unless FileVariable names another.
-	DefaultFile  = "tracectl.yaml"
+	// DefaultFile is looked for in the working folder.
+	DefaultFile = "tracectl.yaml"
+	// FileVariable, in the environment, names another file.
 	FileVariable = "TRACECTL_CHECKS"
 
 	maxFileSize = 8 << 20

@@ -160,7 +160,7 @@ func checkTree(t *testing.T, run *trace.Run, origin time.Time, want ...string) {
 	var got []string
 	for _, span := range all {
 		if span == all[0] || span.Parent == all[0].ID || span.Kind == spans.Judge {
-			got = append(got, line(strings.TrimSpace(span.Name+" "+string(span.Facts.Purpose)), origin, span.Start, span.End))
+			got = append(got, line(strings.TrimSpace(span.Name+" "+span.Facts.Purpose), origin, span.Start, span.End))
 		}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

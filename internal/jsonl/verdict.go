@@ -17,10 +17,14 @@ func Converted(recordType string) Verdict {
 }
 
 // Ignored says that a record was understood and left out on purpose.
-func Ignored(recordType string) Verdict { return Verdict{recordType: recordType, fate: trace.FateIgnored} }
+func Ignored(recordType string) Verdict {
+	return Verdict{recordType: recordType, fate: trace.FateIgnored}
+}
 
 // Unknown says that the reader does not know a record's type.
-func Unknown(recordType string) Verdict { return Verdict{recordType: recordType, fate: trace.FateUnknown} }
+func Unknown(recordType string) Verdict {
+	return Verdict{recordType: recordType, fate: trace.FateUnknown}
+}
 
 // Damaged says why a record of a known type is of no use, such as "it has no id".
 func Damaged(recordType, reason string) Verdict {

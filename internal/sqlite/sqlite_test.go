@@ -47,7 +47,7 @@ func folderState(t *testing.T, path string) map[string]string {
 	for _, name := range ht.Glob(t, filepath.Dir(path), "*") {
 		info, err := os.Stat(name)
 		ht.Must(t, err)
-		state[name] = fmt.Sprint(info.ModTime(), ht.Read(t, name))
+		state[name] = fmt.Sprint(info.ModTime(), string(ht.Read(t, name)))
 	}
 	return state
 }

@@ -95,7 +95,7 @@ func (f folder) Media(path string) []byte {
 	data, known := f.media[file.Path]
 	if err == nil && !known {
 		if f.media == nil {
-			f.links.media = map[string][]byte{}
+			f.media = map[string][]byte{}
 		}
 		data, err = readMedia(file)
 		f.media[file.Path] = data

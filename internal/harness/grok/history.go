@@ -82,9 +82,10 @@ func newHistorian(s *session, skim bool) *historian {
 		}
 		requests := turn.requests
 		for _, step := range turn.steps {
-			if step.Kind == trace.StepCompaction {
+			switch step.Kind {
+			case trace.StepCompaction:
 				h.next, h.turn = len(h.requests), turn
-			} else if step.Kind == trace.StepRequest {
+			case trace.StepRequest:
 				h.place(requests[0], turn)
 				requests = requests[1:]
 			}

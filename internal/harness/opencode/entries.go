@@ -42,12 +42,12 @@ func (t *timeline) addEntries(entries []*entry) {
 }
 
 func (t *timeline) endTurn(idle *entry) {
-	switch {
-	case idle.Outcome == "succeeded":
+	switch idle.Outcome {
+	case "succeeded":
 		t.end(finished)
-	case idle.Outcome == "interrupted":
+	case "interrupted":
 		t.end(unfinished)
-	case idle.Outcome == "failed":
+	case "failed":
 		t.end(ending{trace.Failed, cmp.Or(idle.Error.String(), t.endings[t.turn].reason)})
 	}
 }

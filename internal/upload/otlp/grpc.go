@@ -28,7 +28,7 @@ const (
 )
 
 var grpcCodes = [...]string{
-	"OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", //nolint:misspell // gRPC's spelling.
+	"OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED",
 	"RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED",
 }
 
@@ -75,7 +75,7 @@ func (d *Destination) checkStatus(reply *transport.Reply) error {
 	err = fmt.Errorf("%s: %s", grpcCodes[code], d.client.Quote(message))
 	wait := retryDelay(get("Grpc-Status-Details-Bin"))
 	switch grpcCodes[code] {
-	case "CANCELLED", "DEADLINE_EXCEEDED", "ABORTED", "OUT_OF_RANGE", "UNAVAILABLE", "DATA_LOSS": //nolint:misspell // As above.
+	case "CANCELLED", "DEADLINE_EXCEEDED", "ABORTED", "OUT_OF_RANGE", "UNAVAILABLE", "DATA_LOSS":
 		return transport.Retry(err, wait)
 	case "RESOURCE_EXHAUSTED":
 		// Without a delay it means that the request is too large.
