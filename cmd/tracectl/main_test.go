@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -12,6 +13,8 @@ import (
 
 // TestMain puts this program on the tests' PATH as tracectl.
 func TestMain(m *testing.M) {
+	// Under the race detector, each of the many processes would wait a second before it exits.
+	_ = os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0")
 	testscript.Main(m, map[string]func(){"tracectl": main})
 }
 

@@ -116,7 +116,7 @@ func manualShell(t *testing.T) func(line string) {
 		cmd.Env = []string{
 			"PATH=" + folder + "/bin:" + os.Getenv("PATH"), "HOME=" + folder + "/home", "G=" + golden, "GITHUB_STEP_SUMMARY=summary.md",
 			"TRACEPARENT=00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01", "GIT_CEILING_DIRECTORIES=" + folder,
-			"GITHUB_SHA=0123456789abcdef0123456789abcdef01234567",
+			"GORACE=" + os.Getenv("GORACE"), "GITHUB_SHA=0123456789abcdef0123456789abcdef01234567",
 		}
 		if err := cmd.Run(); err != nil {
 			t.Errorf("%s\n%v: %s", line, err, &stderr)

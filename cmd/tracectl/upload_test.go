@@ -34,7 +34,9 @@ func TestUploadScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			cleaner := scriptCleaner{env}
 			b := backEnds{uploadtest.NewOTLP(cleaner), uploadtest.NewIntake(cleaner), uploadtest.NewBraintrust(cleaner)}
-			b.intake.PageSize, b.braintrust.Limit, env.Values[backEnds{}] = 3, 8<<10, b
+			b.intake.Configure(func() { b.intake.PageSize = 3 })
+			b.braintrust.Configure(func() { b.braintrust.Limit = 8 << 10 })
+			env.Values[backEnds{}] = b
 			env.Vars = append(env.Vars, "GOLDEN="+golden, "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir),
 				"OTEL_EXPORTER_OTLP_ENDPOINT="+b.otlp.URL, "NHX_BASE_URL="+b.intake.URL, "NHX_ACCESS_TOKEN="+uploadtest.Key,
 				"BRAINTRUST_APP_URL="+b.braintrust.URL, "BRAINTRUST_API_URL="+b.braintrust.URL, "BRAINTRUST_API_KEY="+uploadtest.Key)

@@ -14,44 +14,54 @@ const maxWorkers = 8
 // hand at once. The inputs are drawn on another goroutine, and nothing is still
 // running when the loop ends. A panic in work is raised in the loop.
 func Map[In, Out any](inputs iter.Seq[In], work func(In) Out) iter.Seq[Out] {
-	type result struct {
-		value    Out
-		panicked any
-	}
 	return func(yield func(Out) bool) {
-		var workers sync.WaitGroup
-		defer workers.Wait()
+		var running sync.WaitGroup
+		defer running.Wait()
 		stopped := make(chan struct{})
 		defer close(stopped)
 
-		queue := make(chan chan result, 2*min(runtime.GOMAXPROCS(0), maxWorkers))
-		workers.Go(func() {
-			defer close(queue)
+		workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+		inOrder, waiting := make(chan *task[In, Out], 2*workers), make(chan *task[In, Out], 2*workers)
+		running.Go(func() {
+			defer close(inOrder)
+			defer close(waiting)
 			for input := range inputs {
-				done := make(chan result, 1)
+				next := &task[In, Out]{input: input, done: make(chan struct{})}
 				select {
-				case queue <- done:
+				case inOrder <- next:
+					waiting <- next
 				case <-stopped:
 					return
 				}
-				workers.Go(func() {
-					var next result
-					defer func() {
-						next.panicked = recover()
-						done <- next
-					}()
-					next.value = work(input)
-				})
 			}
 		})
-		for done := range queue {
-			next := <-done
-			if next.panicked != nil {
+		for range workers {
+			running.Go(func() {
+				for next := range waiting {
+					next.run(work)
+				}
+			})
+		}
+		for next := range inOrder {
+			if <-next.done; next.panicked != nil {
 				panic(next.panicked)
 			}
-			if !yield(next.value) {
+			if !yield(next.output) {
 				return
 			}
 		}
 	}
+}
+
+type task[In, Out any] struct {
+	input    In
+	output   Out
+	panicked any
+	done     chan struct{}
+}
+
+func (t *task[In, Out]) run(work func(In) Out) {
+	defer close(t.done)
+	defer func() { t.panicked = recover() }()
+	t.output = work(t.input)
 }

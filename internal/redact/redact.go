@@ -170,13 +170,28 @@ func (s *search) hide(text string, found []finding) string {
 			continue
 		}
 		if next.start >= copied {
-			out.WriteString(text[copied:next.start])
+			out.WriteString(text[copied:max(copied, escapeAround(text, next.start))])
 			out.WriteString(Mark)
 		}
-		copied = next.end
+		if copied = next.end; escapeAround(text, copied) < copied {
+			copied = escapeAround(text, copied) + unicodeEscapeSize
+		}
 		s.remember(text[next.start:next.end], next.kind)
 	}
 	return out.String() + text[copied:]
+}
+
+const unicodeEscapeSize = len(`\u0000`)
+
+// escapeAround returns the start of the \u escape that a position would split, or else the position.
+func escapeAround(text string, at int) int {
+	for start := max(at-unicodeEscapeSize+1, 0); start < at && start+unicodeEscapeSize <= len(text); start++ {
+		digits, ok := strings.CutPrefix(text[start:start+unicodeEscapeSize], `\u`)
+		if ok && strings.Trim(digits, "0123456789abcdefABCDEF") == "" && (start-len(strings.TrimRight(text[:start], `\`)))%2 == 0 {
+			return start
+		}
+	}
+	return at
 }
 
 func insideMark(text string, f finding) bool {

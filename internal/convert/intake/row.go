@@ -2,6 +2,7 @@ package intake
 
 import (
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/tracectl/tracectl/internal/semconv"
@@ -161,11 +162,16 @@ type timestamp time.Time
 
 // MarshalJSON implements [encoding/json.Marshaler].
 func (t *timestamp) MarshalJSON() ([]byte, error) {
-	instant, layout := time.Time(*t).UTC(), `"2006-01-02T15:04:05.000000"`
-	if instant.Nanosecond() < int(time.Microsecond) {
-		layout = `"2006-01-02T15:04:05"`
+	// RFC 3339 has a fast path that other layouts lack, so its zone is cut off afterwards.
+	instant := time.Time(*t).UTC()
+	text := instant.AppendFormat(append(make([]byte, 0, 32), '"'), time.RFC3339)
+	text = text[:len(text)-len("Z")]
+	if micros := instant.Nanosecond() / 1000; micros > 0 {
+		point := len(text)
+		text = strconv.AppendInt(text, int64(1e6+micros), 10)
+		text[point] = '.'
 	}
-	return instant.AppendFormat(make([]byte, 0, len(layout)), layout), nil
+	return append(text, '"'), nil
 }
 
 // UnmarshalJSON implements [encoding/json.Unmarshaler].

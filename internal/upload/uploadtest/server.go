@@ -57,7 +57,16 @@ func NewServer(t Cleaner) *Server {
 }
 
 // Handle adds a route. Routes run one at a time, and must not call the server's methods.
-func (s *Server) Handle(pattern string, route http.HandlerFunc) { s.mux.HandleFunc(pattern, route) }
+func (s *Server) Handle(pattern string, route http.HandlerFunc) {
+	s.Configure(func() { s.mux.HandleFunc(pattern, route) })
+}
+
+// Configure changes the settings of a server that is running.
+func (s *Server) Configure(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+}
 
 // Inject has each fault answer one request whose path ends in suffix. A nil fault lets one through.
 func (s *Server) Inject(suffix string, faults ...http.HandlerFunc) {
