@@ -133,6 +133,10 @@ func (s *scanner) quoted(meaning secrecy, op operator, quote string, start int) 
 		}
 		end++
 	}
+	// After half an escape, the quote is spelled differently after all.
+	if value := window[:min(end, len(window))]; (len(value)-len(strings.TrimRight(value, `\`)))%2 == 1 {
+		return
+	}
 	// What begins with punctuation follows a quote that closed a string, as in "password=" + value.
 	if end < len(window) && window[end] != '\n' && meaning.holds(window[:end], op) && window[0] > ' ' && strings.IndexByte(",:;)]}+", window[0]) < 0 {
 		s.add(start, start+end, assignment)
