@@ -185,7 +185,7 @@ func (b *batch) run(ctx context.Context, inputs []string, found discover.Found, 
 
 // maxInHand bounds the bytes of the sessions that are read at once, so that
 // memory does not grow with the number of cores.
-const maxInHand = 40 << 20
+const maxInHand = 24 << 20
 
 // weight lets any two jobs run together, however large.
 func weight(job discover.Job) int64 { return min(job.Size, maxInHand/2) }

@@ -5,10 +5,14 @@ import (
 	"iter"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // maxWorkers is about where the one goroutine that takes the results becomes the limit.
 const maxWorkers = 8
+
+// loops counts the Maps that are running. They share the cores, and so the memory.
+var loops atomic.Int32
 
 // Map yields work's result for each input, in order. Only a few inputs are in
 // hand at once. The inputs are drawn on another goroutine, and nothing is still
@@ -20,7 +24,8 @@ func Map[In, Out any](inputs iter.Seq[In], work func(In) Out) iter.Seq[Out] {
 		stopped := make(chan struct{})
 		defer close(stopped)
 
-		workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+		workers := min(max(runtime.GOMAXPROCS(0)/int(loops.Add(1)), 1), maxWorkers)
+		defer loops.Add(-1)
 		inOrder, waiting := make(chan *task[In, Out], 2*workers), make(chan *task[In, Out], 2*workers)
 		running.Go(func() {
 			defer close(inOrder)
