@@ -40,7 +40,7 @@ func ExampleEnrich() {
 }
 
 func ExampleRuns() {
-	for run, err := range tracectl.Runs(context.Background(), []string{"testdata/golden/codex/fork", "missing.jsonl"}, tracectl.ReadOptions{}) {
+	for run, err := range tracectl.Runs(context.Background(), []string{"testdata/golden/codex/fork/home", "missing.jsonl"}, tracectl.ReadOptions{}) {
 		if err != nil {
 			fmt.Println("one input could not be read")
 			continue
