@@ -21,7 +21,7 @@ import (
 const (
 	// DefaultFile is looked for in the working folder.
 	DefaultFile = "tracectl.yaml"
-	// FileVariable, in the environment, names another file.
+	// FileVariable is the environment variable that names another file.
 	FileVariable = "TRACECTL_CHECKS"
 
 	maxFileSize = 8 << 20
