@@ -15,9 +15,10 @@ const (
 
 var ballast []byte //nolint:unused // It only has to be reachable.
 
-// tuneCollector trades a little memory for time, unless the user has tuned it.
+// tuneCollector trades a little memory for time, unless the user has tuned it or
+// memory is capped in a way that counts untouched pages.
 func tuneCollector() {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || isMemoryCapped() {
 		return
 	}
 	debug.SetGCPercent(-1)

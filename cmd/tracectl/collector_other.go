@@ -3,3 +3,5 @@
 package main
 
 func preferHugePages() {}
+
+func isMemoryCapped() bool { return false }

@@ -14,6 +14,9 @@ const (
 	chunkSize = 256 << 10
 	// firstChunkSize keeps it cheap to read only a header.
 	firstChunkSize = 32 << 10
+	// pieceSize is where a long line stops growing in place, so that one past
+	// the limit costs no more memory than the limit.
+	pieceSize = 2 << 20
 )
 
 var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
@@ -57,6 +60,8 @@ func (c *chunker) next() chunk {
 	} else if len(data) < step {
 		step = chunkSize - len(data)
 	}
+	var pieces [][]byte
+	var held int64
 	for dropping := false; ; step = chunkSize {
 		if cap(data)-len(data) < step {
 			data = slices.Grow(data, max(step, len(data)))
@@ -70,7 +75,7 @@ func (c *chunker) next() chunk {
 			dropping = !found
 		}
 		if err != nil {
-			out.data, out.last = data, true
+			out.data, out.last = after(pieces, data), true
 			if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 				out.err = err
 			}
@@ -78,11 +83,21 @@ func (c *chunker) next() chunk {
 		}
 		if at := bytes.LastIndexByte(data[from:], '\n'); at >= 0 || out.oversize && !dropping {
 			end := from + at + 1
-			out.data, c.rest = data[:end], append(c.rest[:0], data[end:]...)
+			out.data, c.rest = after(pieces, data[:end]), append(c.rest[:0], data[end:]...)
 			return out
 		}
-		if dropping || int64(len(data)) > c.maxLine {
-			data, dropping, out.oversize = out.buffer[:0], true, true
+		switch {
+		case dropping || held+int64(len(data)) > c.maxLine:
+			pieces, data, dropping, out.oversize = nil, out.buffer[:0], true, true
+		case len(data) >= pieceSize:
+			pieces, held, data = append(pieces, data), held+int64(len(data)), make([]byte, 0, pieceSize)
 		}
 	}
+}
+
+func after(pieces [][]byte, last []byte) []byte {
+	if pieces == nil {
+		return last
+	}
+	return slices.Concat(append(pieces, last)...)
 }

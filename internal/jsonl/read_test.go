@@ -119,7 +119,7 @@ func TestReadKeepsOrderAndLinesAcrossChunks(t *testing.T) {
 	for i := range 20000 {
 		text := fmt.Sprint(i)
 		if i%5000 == 77 {
-			text = strings.Repeat("x", 700<<10)
+			text = strings.Repeat("x", i*400+300<<10)
 		}
 		want = append(want, text)
 		content.WriteString(say(text) + "\n")
@@ -131,9 +131,9 @@ func TestReadKeepsOrderAndLinesAcrossChunks(t *testing.T) {
 }
 
 func TestReadSkipsOnlyTheOversizeRecord(t *testing.T) {
-	for _, size := range []int{2000, 3 << 20} {
+	for size, limit := range map[int]int64{2000: 1000, 3 << 20: 1000, 7 << 20: 5 << 20} {
 		content := say("a") + "\n" + say(strings.Repeat("x", size)) + "\n" + say("b") + "\n" + `{"type":"new"}`
-		texts, findings := read(t, content, source.Limits{Record: 1000})
+		texts, findings := read(t, content, source.Limits{Record: limit})
 		if texts != "a b" || findings != "over-limit:2 unknown-record:4" {
 			t.Errorf("size %d: got %.40q with %q", size, texts, findings)
 		}
